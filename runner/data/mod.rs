@@ -1,0 +1,12 @@
+//! Typed arrays, their generators, and the readers of users' files.
+
+mod array;
+mod file_data;
+pub mod generate;
+#[cfg(feature = "cli")]
+pub mod read;
+mod value;
+
+pub use array::{Array, Dtype, Element};
+pub use file_data::{FileData, Files};
+pub use value::{Data, Value};

@@ -1,0 +1,15 @@
+//! Finds the size from which a GPU pays for a database operator, and says why.
+
+pub mod data;
+pub mod model;
+
+#[cfg(feature = "cli")]
+pub mod analysis;
+#[cfg(feature = "cli")]
+pub mod machine;
+#[cfg(feature = "cli")]
+pub mod report;
+#[cfg(feature = "cli")]
+pub mod store;
+#[cfg(feature = "cli")]
+pub mod suite;

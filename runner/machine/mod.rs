@@ -1,0 +1,1 @@
+//! The fingerprint and the ceilings.

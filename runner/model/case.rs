@@ -1,0 +1,173 @@
+//! One point of a bench's grid.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{named_enum, units};
+
+/// The value of one parameter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Param {
+    Flag(bool),
+    Int(i64),
+    Float(f64),
+    Text(String),
+}
+
+pub type Params = BTreeMap<String, Param>;
+
+impl Param {
+    pub fn as_number(&self) -> Option<f64> {
+        match *self {
+            Self::Int(value) => Some(value as f64),
+            Self::Float(value) => Some(value),
+            Self::Flag(_) | Self::Text(_) => None,
+        }
+    }
+}
+
+macro_rules! param_from {
+    ($($source:ty => |$value:ident| $param:expr),+ $(,)?) => {
+        $(impl From<$source> for Param {
+            fn from($value: $source) -> Self {
+                $param
+            }
+        })+
+    };
+}
+param_from! {
+    bool => |value| Self::Flag(value),
+    i32 => |value| Self::Int(value.into()),
+    i64 => |value| Self::Int(value),
+    usize => |value| Self::Int(value as i64),
+    f64 => |value| Self::Float(value),
+    &str => |value| Self::Text(value.into()),
+}
+
+/// Exact, and as a suite would spell it.
+impl fmt::Display for Param {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(value) => value.fmt(f),
+            Self::Int(value) => f.pad(&units::exact_count(*value)),
+            Self::Float(value) => value.fmt(f),
+            Self::Text(value) => value.fmt(f),
+        }
+    }
+}
+
+/// `dim=128 size=16Ki`.
+pub fn describe_params(params: &Params) -> String {
+    let pairs = params.iter().map(|(name, value)| format!("{name}={value}"));
+    pairs.collect::<Vec<_>>().join(" ")
+}
+
+named_enum! {
+    /// How inputs reach the GPU.
+    #[derive(Default)]
+    Upload {
+        /// Reused mapped buffers, filled by all threads.
+        #[default]
+        Mapped = "mapped",
+        /// `wgpu::Queue::write_buffer`.
+        Queue = "queue",
+    }
+}
+
+/// Which columns of a table an input takes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Columns {
+    Index(usize),
+    Name(String),
+    /// Half-open, for vectors.
+    Range([usize; 2]),
+}
+
+/// An input that comes from the user's files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FileInput {
+    /// What the suite's glob matched, sorted. Their rows are joined in this order.
+    pub paths: Vec<PathBuf>,
+    pub columns: Option<Columns>,
+    /// Whether a table's first row holds names. Left out, the file has to show it.
+    pub header: Option<bool>,
+}
+
+/// Everything a worker needs to know to run one point of a grid.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub bench: String,
+    pub op: String,
+    pub params: Params,
+    pub seed: u64,
+    pub files: BTreeMap<String, FileInput>,
+    /// The variants to run; empty means all.
+    pub variants: Vec<String>,
+    /// The most CPU threads to use; left out, all.
+    pub threads: Option<usize>,
+    pub upload: Upload,
+}
+
+impl Case {
+    /// A case of generated inputs, named after its op.
+    pub fn new(op: &str) -> Self {
+        Self { bench: op.into(), op: op.into(), seed: 1, ..Self::default() }
+    }
+
+    pub fn with(mut self, name: &str, value: impl Into<Param>) -> Self {
+        self.params.insert(name.into(), value.into());
+        self
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.params.contains_key(name)
+    }
+
+    pub fn count(&self, name: &str) -> Result<usize> {
+        self.typed(name, "a count", |param| match *param {
+            Param::Int(value) => value.try_into().ok(),
+            _ => None,
+        })
+    }
+
+    pub fn number(&self, name: &str) -> Result<f64> {
+        self.typed(name, "a number", Param::as_number)
+    }
+
+    pub fn text(&self, name: &str) -> Result<&str> {
+        self.typed(name, "text", |param| match param {
+            Param::Text(value) => Some(value.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        self.typed(name, "true or false", |param| match *param {
+            Param::Flag(value) => Some(value),
+            _ => None,
+        })
+    }
+
+    fn typed<'a, T>(
+        &'a self,
+        name: &str,
+        expected: &str,
+        convert: impl FnOnce(&'a Param) -> Option<T>,
+    ) -> Result<T> {
+        let param = self.params.get(name).with_context(|| format!("`{name}` is not set"))?;
+        convert(param).with_context(|| format!("`{name}` must be {expected}, not {param}"))
+    }
+}
+
+/// `sum size=16Ki`.
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(format!("{} {}", self.bench, describe_params(&self.params)).trim_end())
+    }
+}

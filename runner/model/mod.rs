@@ -1,0 +1,51 @@
+//! Plain serde types that every layer shares.
+
+mod bench;
+mod case;
+mod catalog;
+mod machine;
+mod run;
+mod series;
+pub mod units;
+mod verdict;
+
+pub use bench::{Bench, Sweep};
+pub use case::{Case, Columns, FileInput, Param, Params, Upload, describe_params};
+pub use catalog::{Catalog, Cost, InputInfo, InputKind, OpInfo, ParamInfo, ParamKind, VariantInfo};
+pub use machine::{Adapter, AdapterClass, Ceilings, Cpu, Environment, Limits, Machine};
+pub use run::{CaseResult, Commit, Facts, Run, RunInfo};
+pub use series::{Block, Checked, Phases, Regime, Series, SeriesId, Side, Status, Summary};
+pub use verdict::{Crossover, Duel, Outcome, Span, Verdict, VerdictKind};
+
+/// Defines an enum whose cases have one spelling in suites, JSON, SQL and on screen.
+macro_rules! named_enum {
+    ($(#[$meta:meta])* $name:ident { $($(#[$case_meta:meta])* $case:ident = $text:literal),+ $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum $name {
+            $($(#[$case_meta])* #[serde(rename = $text)] $case),+
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$case),+];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$case => $text),+
+                }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|case| case.name() == name)
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+    };
+}
+pub(crate) use named_enum;

@@ -1,0 +1,63 @@
+//! One execution of suites, as it is stored. Everything else is derived from this.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bench, Case, Catalog, Cost, Machine, Params, Series};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub info: RunInfo,
+    pub machine: Machine,
+    /// The ops that the benches use.
+    pub ops: Catalog,
+    pub benches: Vec<Bench>,
+    /// In the order in which they finished.
+    pub cases: Vec<CaseResult>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunInfo {
+    /// Globally unique.
+    pub id: String,
+    /// RFC 3339, in UTC.
+    pub started: String,
+    pub seconds: f64,
+    /// Absent outside a git checkout, and before its first commit.
+    pub commit: Option<Commit>,
+    pub dirty: bool,
+    /// False if the run was interrupted or killed.
+    pub complete: bool,
+    /// Arguments that shaped the measurement, such as `--set` and `--adapter`, for repeating it.
+    pub flags: Vec<String>,
+}
+
+/// Copied from git, so that a rewritten branch breaks nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Commit {
+    pub hash: String,
+    pub parents: Vec<String>,
+    pub branch: Option<String>,
+    /// RFC 3339.
+    pub time: String,
+    pub subject: String,
+}
+
+/// What was read or generated: types, rows, nulls, and the actual selectivity, groups or matches.
+pub type Facts = BTreeMap<String, serde_json::Value>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CaseResult {
+    /// Its parameters are the suite's, with the row counts that files supplied.
+    pub case: Case,
+    /// The `params` of the sweep that it belongs to.
+    pub sweep_params: Params,
+    pub cost: Cost,
+    pub facts: Facts,
+    /// How many differently seeded inputs the calls rotated among.
+    pub versions: usize,
+    /// Measured between grid points, to narrow a crossover.
+    pub refined: bool,
+    pub series: Vec<Series>,
+}

@@ -1,0 +1,7 @@
+//! Every integration test, in one binary so that it links once.
+
+mod analysis;
+mod readers;
+mod report;
+mod store;
+mod suite;
