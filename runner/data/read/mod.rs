@@ -1,1 +1,6 @@
 //! Readers of users' files.
+
+pub mod npy;
+mod sample;
+
+pub use sample::sample;
