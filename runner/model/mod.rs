@@ -3,6 +3,7 @@
 mod bench;
 mod case;
 mod catalog;
+mod clock;
 mod machine;
 mod run;
 mod series;
@@ -12,6 +13,7 @@ mod verdict;
 pub use bench::{Bench, Sweep};
 pub use case::{Case, Columns, FileInput, Param, Params, Upload, describe_params};
 pub use catalog::{Catalog, Cost, InputInfo, InputKind, OpInfo, ParamInfo, ParamKind, VariantInfo};
+pub use clock::Clock;
 pub use machine::{Adapter, AdapterClass, Ceilings, Cpu, Environment, Limits, Machine};
 pub use run::{CaseResult, Commit, Facts, Run, RunInfo};
 pub use series::{Block, Checked, Phases, Regime, Series, SeriesId, Side, Status, Summary};

@@ -1,0 +1,19 @@
+//! A thin layer over wgpu: adapters, kernels, buffers, and a stream of work that proves it ran.
+
+mod adapter;
+mod buffer;
+mod device;
+mod download;
+mod kernel;
+mod mailbox;
+mod pipeline;
+pub mod shader;
+mod stream;
+mod timestamps;
+mod upload;
+
+pub use adapter::adapters;
+pub use buffer::{BufferPool, DeviceArray, Part, Slice};
+pub use device::{Gpu, GpuOptions};
+pub use kernel::{Grid, Kernel, MAX_GROUPS, THREADS};
+pub use stream::{Bindings, Stream};
