@@ -1,7 +1,12 @@
 //! Finds the size from which a GPU pays for a database operator, and says why.
 
 pub mod data;
+#[cfg(feature = "gpu")]
+pub mod gpu;
+pub mod kernels;
 pub mod model;
+pub mod op;
+pub mod ops;
 
 #[cfg(feature = "cli")]
 pub mod analysis;

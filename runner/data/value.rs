@@ -113,17 +113,21 @@ impl Data {
     /// # Panics
     /// If two have the same name.
     pub fn rooms<const N: usize>(&mut self, outputs: [(&str, Dtype, usize); N]) -> [&mut Array; N] {
-        for (name, dtype, len) in outputs {
+        self.rooms_from(&outputs).try_into().expect("there is an array for each output")
+    }
+
+    pub(crate) fn rooms_from(&mut self, outputs: &[(&str, Dtype, usize)]) -> Vec<&mut Array> {
+        for &(name, dtype, len) in outputs {
             self.array_mut(name).reuse(dtype, &[len]);
         }
-        let mut found = [const { None }; N];
+        let mut found: Vec<_> = outputs.iter().map(|_| None).collect();
         for (name, value) in &mut self.0 {
             let place = outputs.iter().position(|output| output.0 == name);
             if let (Some(place), Value::Array(array)) = (place, value) {
                 found[place] = Some(Arc::make_mut(array));
             }
         }
-        found.map(|array| array.expect("outputs have distinct names"))
+        found.into_iter().map(|array| array.expect("outputs have distinct names")).collect()
     }
 
     /// Sets an output of one element.

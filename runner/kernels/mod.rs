@@ -1,0 +1,3 @@
+//! What ops share.
+
+pub mod parallel;

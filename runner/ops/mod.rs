@@ -1,0 +1,13 @@
+//! The built-in operators.
+
+mod numbers;
+mod sum;
+
+use crate::op::Registry;
+
+/// A registry of every built-in op.
+pub fn builtin() -> Registry {
+    let mut registry = Registry::default();
+    sum::register(&mut registry);
+    registry
+}

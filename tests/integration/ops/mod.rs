@@ -1,0 +1,22 @@
+//! Every variant of every op against its oracle.
+
+mod harness;
+mod sum;
+
+use std::process::Command;
+
+/// lavapipe takes its subgroup size from the environment as it loads, so each needs a process.
+#[test]
+#[cfg(target_os = "linux")]
+fn at_other_subgroup_sizes() {
+    for (vector_bits, lanes) in [("128", "4"), ("512", "16")] {
+        let output = Command::new(std::env::current_exe().unwrap())
+            .args(["ops::", "--skip", "at_other_subgroup_sizes"])
+            .env("LP_NATIVE_VECTOR_WIDTH", vector_bits)
+            .env(harness::ONLY_LANES, lanes)
+            .output()
+            .unwrap();
+        let log = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success() && !log.contains("ok. 0 passed"), "{lanes} lanes:\n{log}");
+    }
+}
