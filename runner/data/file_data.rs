@@ -8,11 +8,13 @@ use super::Array;
 /// A case's file inputs, by input name.
 pub type Files = BTreeMap<String, FileData>;
 
-/// One input, read from the user's files. Nothing in it has been rounded, except vectors.
+/// One input, read from the user's files. Vectors are rounded to `f32`, and fractions in text to
+/// the nearest `f64`; all else is exact.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FileData {
     /// By the input's kind:
-    /// - numbers: `i32` if they all fit, else `i64`; `f32` or `f64` if any has a fraction;
+    /// - numbers: `i32` if they all fit, else `i64`; if any has a fraction, `f32` where that
+    ///   holds them all exactly, else `f64`. An array of `f32` stays one;
     /// - keys: `u32`, equal exactly where the files' keys are equal;
     /// - vectors: `f32`, a row each;
     /// - edges: `u32`, in rows of source and target.

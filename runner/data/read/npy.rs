@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::data::{Array, Dtype};
 
-const MAGIC: &[u8] = b"\x93NUMPY";
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const LONGEST_HEADER: u64 = 1 << 16;
 /// Bytes that one thread reads or swaps at a time.
 const CHUNK: usize = 8 << 20;
