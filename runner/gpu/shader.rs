@@ -11,8 +11,13 @@ macro_rules! common {
     };
 }
 
-const COMMON: &[(&str, &str)] =
-    common!["common/reduce.wgsl", "common/scan.wgsl", "common/thread.wgsl", "common/wide.wgsl",];
+const COMMON: &[(&str, &str)] = common![
+    "common/hash.wgsl",
+    "common/reduce.wgsl",
+    "common/scan.wgsl",
+    "common/thread.wgsl",
+    "common/wide.wgsl",
+];
 
 /// Plain WGSL. Pieces go at the end, so that errors carry the line numbers of `source`.
 pub fn expand(source: &str, defines: &[&str]) -> Result<String> {

@@ -1,3 +1,5 @@
 //! What ops share.
 
+pub mod hash;
 pub mod parallel;
+pub mod prefetch;

@@ -1,5 +1,6 @@
 //! The built-in operators.
 
+pub mod keys;
 mod numbers;
 mod sum;
 
