@@ -1,5 +1,6 @@
 //! What ops share.
 
+pub mod disjoint;
 pub mod hash;
 pub mod parallel;
 pub mod prefetch;

@@ -1,5 +1,6 @@
 //! The built-in operators.
 
+mod filter;
 pub mod keys;
 mod numbers;
 mod sum;
@@ -10,5 +11,6 @@ use crate::op::Registry;
 pub fn builtin() -> Registry {
     let mut registry = Registry::default();
     sum::register(&mut registry);
+    filter::register(&mut registry);
     registry
 }

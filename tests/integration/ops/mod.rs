@@ -1,5 +1,6 @@
 //! Every variant of every op against its oracle.
 
+mod filter;
 mod harness;
 mod sum;
 

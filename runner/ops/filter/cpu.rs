@@ -1,0 +1,174 @@
+//! `filter` on the CPU, with no branch on the data. Beyond the cache, bandwidth is the limit.
+
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+
+use anyhow::Result;
+use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use super::bounds::{Bounds, KeyRange};
+use super::only_for;
+use crate::data::Array;
+use crate::kernels::disjoint::Disjoint;
+use crate::kernels::parallel::chunk_len;
+use crate::model::{Case, Cost};
+use crate::op::{CpuCx, CpuVariant, Needs, Skip};
+
+/// Values that a thread packs at a time. They stay in its cache until their place is known.
+const BLOCK: usize = 1 << 14;
+
+/// How often a late block's count is asked for, before it is counted again.
+const SPINS: usize = 64;
+
+pub struct Count;
+
+impl CpuVariant for Count {
+    type Prepared = ();
+    type Scratch = ();
+
+    fn needs(&self, case: &Case, _: &Cost) -> Result<Needs, Skip> {
+        only_for("count", case).map(|()| Needs::default())
+    }
+
+    fn call(&self, cx: &mut CpuCx, (): &(), (): &mut ()) -> Result<()> {
+        let (values, range) = (cx.inputs.array("values")?.cast(), Bounds::of(cx.case)?.keys());
+        let level = Level::new();
+        let parts = values.par_chunks(chunk_len(values.len(), 1 << 15));
+        let counts = parts.map(|part| dispatch!(level, simd => count(simd, part, range)) as u64);
+        cx.out.set_scalar("count", counts.sum::<u64>());
+        Ok(())
+    }
+}
+
+pub struct Compress;
+
+#[derive(Default)]
+pub struct Scratch {
+    staging: Array,
+    counts: Vec<AtomicU32>,
+}
+
+impl CpuVariant for Compress {
+    type Prepared = ();
+    type Scratch = Scratch;
+
+    fn needs(&self, case: &Case, _: &Cost) -> Result<Needs, Skip> {
+        // Room that the result does not fill is never touched, and takes no memory.
+        only_for("values", case).map(|()| Needs::default())
+    }
+
+    fn call(&self, cx: &mut CpuCx, (): &(), scratch: &mut Scratch) -> Result<()> {
+        let (input, range) = (cx.inputs.array("values")?, Bounds::of(cx.case)?.keys());
+        let (values, [kept]) =
+            (input.cast(), cx.out.rooms([("values", input.dtype(), input.len())]));
+        let threads = rayon::current_num_threads().min(values.len() / (2 * BLOCK));
+        let count = if threads > 1 {
+            compress_on(threads, values, range, kept.cast_mut(), scratch)
+        } else {
+            dispatch!(Level::new(), simd => compress(simd, values, range, kept.cast_mut()))
+        };
+        kept.truncate(count);
+        Ok(())
+    }
+}
+
+/// Threads take blocks from a counter, pack them in their caches and post their counts. Each adds
+/// up the counts before its block to find its place, so the column is read from memory once.
+fn compress_on(
+    threads: usize,
+    values: &[i32],
+    range: KeyRange,
+    kept: &mut [i32],
+    Scratch { staging, counts }: &mut Scratch,
+) -> usize {
+    counts.clear();
+    counts.resize_with(values.len().div_ceil(BLOCK), AtomicU32::default);
+    let blocks = Blocks { values, range, counts, level: Level::new() };
+    let (next, kept) = (AtomicUsize::new(0), Disjoint::new(kept));
+    let stagings = staging.reuse_as::<i32>(threads * BLOCK).par_chunks_mut(BLOCK).with_max_len(1);
+    let ends = stagings.map(|staging| {
+        // The blocks before `summed` add up to `offset`.
+        let (mut summed, mut offset) = (0, 0);
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+        for block in taken.take_while(|&block| block < counts.len()) {
+            let packed = blocks.pack(block, staging);
+            offset += (summed..block).map(|earlier| blocks.count(earlier)).sum::<usize>();
+            // SAFETY: a block is taken once, and its place follows those of all blocks before it.
+            unsafe { kept.range(offset..offset + packed.len()) }.copy_from_slice(packed);
+            (summed, offset) = (block + 1, offset + packed.len());
+        }
+        offset
+    });
+    ends.max().unwrap_or(0)
+}
+
+struct Blocks<'a> {
+    values: &'a [i32],
+    range: KeyRange,
+    /// One more than each block's count, or 0 until that is known.
+    counts: &'a [AtomicU32],
+    level: Level,
+}
+
+impl Blocks<'_> {
+    fn values(&self, block: usize) -> &[i32] {
+        &self.values[block * BLOCK..self.values.len().min((block + 1) * BLOCK)]
+    }
+
+    fn pack<'s>(&self, block: usize, staging: &'s mut [i32]) -> &'s [i32] {
+        let values = self.values(block);
+        let count = dispatch!(self.level, simd => compress(simd, values, self.range, staging));
+        &staging[..self.post(block, count)]
+    }
+
+    /// The thread that took the block may have lost its core, so this does not wait for long.
+    fn count(&self, block: usize) -> usize {
+        for _ in 0..SPINS {
+            match self.counts[block].load(Relaxed) {
+                0 => std::hint::spin_loop(),
+                posted => return posted as usize - 1,
+            }
+        }
+        self.post(block, dispatch!(self.level, simd => count(simd, self.values(block), self.range)))
+    }
+
+    fn post(&self, block: usize, count: usize) -> usize {
+        self.counts[block].store(count as u32 + 1, Relaxed);
+        count
+    }
+}
+
+#[simd]
+fn count<S: Simd>(_: S, values: &[i32], range: KeyRange) -> usize {
+    let mut total = 0;
+    // Short enough for 32-bit lanes.
+    for run in values.chunks(1 << 30) {
+        let mut passing = 0u32;
+        for &bits in run {
+            passing += u32::from(range.holds(bits));
+        }
+        total += passing as usize;
+    }
+    total
+}
+
+/// Packs the passing values at the start of `kept`, which has room for all, and counts them.
+#[simd]
+fn compress<S: Simd>(simd: S, values: &[i32], range: KeyRange, kept: &mut [i32]) -> usize {
+    let [low, high, flip] = [range.low, range.high, range.flip];
+    let (vectors, mut count) = (values.chunks_exact(S::i32s::LEN), 0);
+    let tail = vectors.remainder();
+    for lanes in vectors {
+        let bits = S::i32s::from_slice(simd, lanes);
+        let keys = bits ^ (bits >> 31 & flip);
+        let passing = keys.simd_ge(low) & keys.simd_le(high);
+        bits.compress(passing).store_slice(&mut kept[count..count + S::i32s::LEN]);
+        count += passing.to_bitmask().count_ones() as usize;
+    }
+    for &bits in tail {
+        kept[count] = bits;
+        count += usize::from(range.holds(bits));
+    }
+    count
+}

@@ -1,0 +1,175 @@
+//! `filter` on the GPU. Each part of the column is packed into room of its own.
+
+use anyhow::Result;
+
+use super::bounds::{Bounds, KeyRange};
+use super::only_for;
+use crate::gpu::{Kernel, Part, THREADS};
+use crate::model::{Case, Cost, Limits};
+use crate::op::{GpuCx, GpuVariant, Needs, Operator, Skip};
+
+const SOURCE: &str = include_str!("../../../shaders/filter/filter.wgsl");
+const COUNT: Kernel = Kernel::builtin(SOURCE, "count");
+const SCATTER: Kernel = Kernel::builtin(SOURCE, "scatter");
+const LOOK_BACK: Kernel = Kernel::builtin(SOURCE, "look_back");
+
+/// Six `vec4` loads a thread.
+const TILE: usize = THREADS * 24;
+
+/// A tile, and the slots of a scan.
+const WORKGROUP_BYTES: usize = (TILE + THREADS + 8) * 4;
+
+/// Enough to fill the largest GPU, and few enough to read back at once.
+const COUNTING_GROUPS: usize = 2048;
+
+/// The most tiles that a workgroup of `look_back` takes, which keeps within lavapipe's loop limit.
+const TURNS: usize = 128;
+
+/// The words of `progress` before its counts.
+const PROGRESS_HEADER: usize = 32;
+
+pub fn register(op: &mut Operator) {
+    op.gpu("count", "Coalesced vector loads; a count for each workgroup", Count);
+    op.gpu("two_pass", "Counts, then reads again and packs", Compact::TwoPass);
+    op.gpu("look_back", "Packs in one pass, adding up earlier tiles' counts", Compact::LookBack);
+}
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Params {
+    rows: u32,
+    range: KeyRange,
+    turns: u32,
+    first_slot: u32,
+    part: u32,
+}
+
+impl Params {
+    /// For workgroups that take equal runs of tiles.
+    fn new(rows: usize, range: KeyRange, most_groups: usize) -> Self {
+        let turns = tiles(rows).div_ceil(most_groups) as u32;
+        Self { rows: rows as u32, range, turns, first_slot: 0, part: 0 }
+    }
+
+    fn groups(&self) -> usize {
+        tiles(self.rows as usize).div_ceil(self.turns as usize)
+    }
+}
+
+fn tiles(rows: usize) -> usize {
+    rows.div_ceil(TILE).max(1)
+}
+
+struct Count;
+
+impl GpuVariant for Count {
+    fn needs(&self, case: &Case, _: &Cost, _: &Limits) -> Result<Needs, Skip> {
+        only_for("count", case).map(|()| Needs::default())
+    }
+
+    fn call(&self, cx: &mut GpuCx) -> Result<()> {
+        let (parts, range) = (cx.input("values")?.parts(), Bounds::of(cx.case)?.keys());
+        // Parts share the grid, so that the counts always fit one read.
+        let most_groups = COUNTING_GROUPS.div_ceil(parts.len().div_ceil(16));
+        let params = |part: &Part| Params::new(part.rows, range, most_groups);
+        let counts = cx.scratch("counts", parts.iter().map(|part| params(part).groups()).sum())?;
+        let mut first_slot = 0;
+        for part in parts {
+            let params = Params { first_slot, ..params(part) };
+            let bindings = [("values", &part.slice), ("counts", &counts)];
+            cx.dispatch(&COUNT, &bindings, &params, params.groups())?;
+            first_slot += params.groups() as u32;
+        }
+        let count: u64 = cx.read(&counts)?.iter().map(|&count| u64::from(count)).sum();
+        cx.out.set_scalar("count", count);
+        Ok(())
+    }
+}
+
+enum Compact {
+    TwoPass,
+    LookBack,
+}
+
+impl GpuVariant for Compact {
+    fn needs(&self, case: &Case, cost: &Cost, limits: &Limits) -> Result<Needs, Skip> {
+        only_for("values", case)?;
+        if (limits.workgroup_bytes as usize) < WORKGROUP_BYTES {
+            return Err(Skip::Because("a tile does not fit the adapter's workgroup memory".into()));
+        }
+        Ok(Needs::memory(cost.stored_bytes as usize))
+    }
+
+    fn call(&self, cx: &mut GpuCx) -> Result<()> {
+        let (values, range) = (cx.input("values")?, Bounds::of(cx.case)?.keys());
+        // Integrated GPUs run few workgroups at once, and Metal is slow to clear a tile for each.
+        let most_groups = if cx.stream().gpu().adapter().unified_memory { 160 } else { 1024 };
+        let totals = cx.scratch("totals", values.parts().len())?;
+        let mut rooms = Vec::new();
+        for (index, part) in values.parts().iter().enumerate() {
+            if index > 0 {
+                cx.stream().flush()?;
+            }
+            let kept = cx.scratch(("kept", index), part.rows)?;
+            let params =
+                Params { part: index as u32, ..Params::new(part.rows, range, most_groups) };
+            let state = cx.scratch("state", PROGRESS_HEADER + tiles(part.rows))?;
+            let bindings = [
+                ("values", &part.slice),
+                ("kept", &kept),
+                ("totals", &totals),
+                ("counts", &state),
+                ("progress", &state),
+            ];
+            if let Self::TwoPass = self {
+                cx.dispatch(&COUNT, &bindings, &params, params.groups())?;
+                cx.dispatch(&SCATTER, &bindings, &params, params.groups())?;
+            } else {
+                let groups =
+                    tiles(part.rows).min(most_groups).max(tiles(part.rows).div_ceil(TURNS));
+                cx.fill(&state, 0)?;
+                cx.dispatch(
+                    &LOOK_BACK,
+                    &bindings,
+                    &Params { turns: TURNS as u32, ..params },
+                    groups,
+                )?;
+            }
+            rooms.push(kept);
+        }
+        let totals = cx.read_ahead_of(&totals, &rooms.iter().collect::<Vec<_>>())?.to_vec();
+        let kept = rooms.iter().zip(totals).map(|(room, total)| room.words(0..total as usize));
+        cx.output("values", values.dtype(), kept);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::{BufferPool, Gpu, GpuOptions, Stream};
+
+    #[test]
+    fn tiles_whose_workgroups_stall_are_counted_again() {
+        let Some(gpu) = Gpu::open(&GpuOptions::default()).unwrap() else { return };
+        let (mut stream, mut pool) = (Stream::new(&gpu), BufferPool::default());
+        let mut filled = |name, words, value| {
+            let slice = pool.reserve(&gpu, (name, 0), words).unwrap();
+            stream.fill(&slice, value).unwrap();
+            slice
+        };
+        let (values, kept) = (filled("values", 5 * TILE, 7), filled("kept", 5 * TILE, 0));
+        let (progress, totals) =
+            (filled("progress", PROGRESS_HEADER + 5, 0), filled("totals", 1, 0));
+        // Three tiles are taken, and never posted.
+        stream.fill(&progress.words(0..1), 3).unwrap();
+        stream.fill(&values.words(TILE..TILE + 100), 8).unwrap();
+        let bindings =
+            [("values", &values), ("kept", &kept), ("progress", &progress), ("totals", &totals)];
+        let params = Params::new(5 * TILE, KeyRange { low: 7, high: 7, flip: 0 }, 1);
+        stream.dispatch(&LOOK_BACK, &bindings, &params, 1).unwrap();
+        let words = stream.read(&[&totals, &kept]).unwrap();
+        assert_eq!(words[0] as usize, 5 * TILE - 100);
+        assert_eq!(words[1..].iter().position(|&word| word == 7), Some(3 * TILE - 100));
+    }
+}
