@@ -13,6 +13,7 @@ macro_rules! common {
 
 const COMMON: &[(&str, &str)] = common![
     "common/hash.wgsl",
+    "common/join_table.wgsl",
     "common/reduce.wgsl",
     "common/scan.wgsl",
     "common/thread.wgsl",

@@ -1,6 +1,7 @@
 //! The built-in operators.
 
 mod filter;
+mod hash_join;
 pub mod keys;
 mod numbers;
 mod sum;
@@ -12,5 +13,6 @@ pub fn builtin() -> Registry {
     let mut registry = Registry::default();
     sum::register(&mut registry);
     filter::register(&mut registry);
+    hash_join::register(&mut registry);
     registry
 }

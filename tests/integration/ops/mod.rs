@@ -2,6 +2,7 @@
 
 mod filter;
 mod harness;
+mod hash_join;
 mod sum;
 
 use std::process::Command;

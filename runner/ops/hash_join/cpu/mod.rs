@@ -1,0 +1,78 @@
+//! `hash_join` on the CPU: threads build a partition of the table each, and then all probe it.
+
+mod partition;
+mod probe;
+mod table;
+
+use anyhow::Result;
+
+use self::partition::Partitions;
+use self::probe::{Probe, probe};
+use self::table::{Table, TableMemory};
+use super::build_rows;
+use crate::data::Array;
+use crate::model::{Case, Cost};
+use crate::op::{CpuCx, CpuVariant, Needs, Skip};
+
+/// Build rows whose buckets fit a core's own cache, with room to spare for what streams past.
+const CACHED_ROWS: usize = 1 << 14;
+
+/// The fewest build rows that repay a task.
+const TASK_ROWS: usize = 1 << 11;
+
+pub enum Join {
+    Prefetch,
+    Radix,
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    build: Partitions,
+    probe: Partitions,
+    table: TableMemory,
+    /// The pairs that the output's memory holds.
+    capacity: usize,
+}
+
+impl CpuVariant for Join {
+    type Prepared = ();
+    type Scratch = Scratch;
+
+    fn needs(&self, case: &Case, _: &Cost) -> Result<Needs, Skip> {
+        let rows = build_rows(case)?;
+        let partitioned = rows + if let Self::Radix = self { case.count("size")? } else { 0 };
+        Ok(Needs::memory(8 * partitioned + TableMemory::bytes(rows)))
+    }
+
+    fn call(&self, cx: &mut CpuCx, (): &(), scratch: &mut Scratch) -> Result<()> {
+        let (build, keys) = (cx.inputs.slice::<u32>("build")?, cx.inputs.slice::<u32>("probe")?);
+        let (cached, threads) = (build.len().div_ceil(CACHED_ROWS), rayon::current_num_threads());
+        let tasks = if threads > 1 { (4 * threads).min(build.len() / TASK_ROWS) } else { 1 };
+        cx.phase("build");
+        scratch.build.split(build, cached.max(tasks));
+        let table = scratch.table.build(&scratch.build);
+        if let Self::Radix = self {
+            cx.phase("partition");
+            scratch.probe.split(keys, cached);
+        }
+        cx.phase("probe");
+        let (out, capacity) = (cx.out.array_mut("pairs"), &mut scratch.capacity);
+        match self {
+            Self::Prefetch => fill(&table, keys, out, capacity),
+            Self::Radix => fill(&table, scratch.probe.entries(), out, capacity),
+        }
+        Ok(())
+    }
+}
+
+/// Probes into the memory at hand, and again if that has to grow.
+fn fill(table: &Table, probes: &[impl Probe], out: &mut Array, capacity: &mut usize) {
+    let mut pairs = probes.len();
+    loop {
+        *capacity = pairs.max(*capacity);
+        pairs = probe(table, probes, out.reuse_as::<u32>(2 * *capacity).as_chunks_mut().0);
+        if pairs <= *capacity {
+            return out.truncate(2 * pairs);
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! A table with a cache line to a bucket, searched by one vector compare.
+//!
+//! Each partition has buckets of its own, as many as its rows need, so one thread builds it in its
+//! cache, without atomics. A key has one slot however many rows share it.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Level, dispatch, prelude::*, u32x8};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use super::partition::{Entry, Partitions};
+use crate::data::Array;
+use crate::kernels::disjoint::Disjoint;
+use crate::kernels::hash::slot_of;
+
+const SLOTS: usize = 7;
+
+/// A payload is a row, or this flag with the place in `runs` of a count followed by as many rows.
+const RUN: u32 = 1 << 31;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Bucket {
+    /// The last is the number of slots in use, which leaves every hash free for use.
+    hashes: [u32; SLOTS + 1],
+    /// The last is 1 if some key found the bucket full, and went on to the next.
+    payloads: [u32; SLOTS + 1],
+}
+
+impl Bucket {
+    /// The slot of `hash` and whether it is there; if not, the slot means nothing.
+    #[inline(always)]
+    fn search<S: Simd>(&self, simd: S, hash: u32) -> (usize, bool) {
+        let equal = u32x8::from_slice(simd, &self.hashes).simd_eq(hash).to_bitmask() as u8;
+        let slot = (equal | 1 << SLOTS).trailing_zeros();
+        (slot as usize, slot < self.hashes[SLOTS])
+    }
+}
+
+/// Where a partition's buckets are.
+#[derive(Clone, Copy)]
+struct Region {
+    start: u32,
+    len: u32,
+}
+
+impl Region {
+    /// Half of the slots, at most, are used.
+    fn of(partition: usize, bounds: &[usize]) -> Self {
+        let [start, end] = [partition, partition + 1].map(|at| bounds[at] * 2 / SLOTS + at);
+        Self { start: start as u32, len: (end - start) as u32 }
+    }
+
+    fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+#[derive(Default)]
+pub struct TableMemory {
+    buckets: Array,
+    runs: Array,
+    regions: Vec<Region>,
+}
+
+impl TableMemory {
+    pub fn bytes(rows: usize) -> usize {
+        rows * 2 / SLOTS * size_of::<Bucket>() + 4 * run_words(rows)
+    }
+
+    pub fn build(&mut self, partitions: &Partitions) -> Table<'_> {
+        let (entries, bounds) = (partitions.entries(), partitions.bounds());
+        self.regions.clear();
+        self.regions.extend((0..bounds.len() - 1).map(|partition| Region::of(partition, bounds)));
+        let (bits, level) = (self.regions.len().ilog2(), Level::new());
+        let bytes = self.regions.last().map_or(0, |last| last.range().end) * size_of::<Bucket>();
+        let buckets = Disjoint::new(bytemuck::cast_slice_mut(self.buckets.reuse_as::<u8>(bytes)));
+        let runs = Disjoint::new(self.runs.reuse_as::<u32>(run_words(entries.len())));
+        let built = self.regions.par_iter().zip(bounds.par_windows(2)).map(|(region, rows)| {
+            let (entries, words) = (&entries[rows[0]..rows[1]], [0, 1].map(|i| run_words(rows[i])));
+            // SAFETY: both ranges follow from the partition's bounds, so no other has them.
+            let (buckets, runs) =
+                unsafe { (buckets.range(region.range()), runs.range(words[0]..words[1])) };
+            let mut part = Part { buckets, bits, runs, first_run: words[0] };
+            dispatch!(level, simd => build_part(simd, &mut part, entries))
+        });
+        let has_runs = built.reduce(|| false, |a, b| a | b);
+        let (buckets, runs) = (self.buckets.cast(), self.runs.cast());
+        Table { buckets, runs, regions: &self.regions, bits, has_runs }
+    }
+}
+
+/// A run has a count and at least two rows.
+fn run_words(rows: usize) -> usize {
+    rows + rows / 2
+}
+
+/// One partition of a table that is being built.
+struct Part<'a> {
+    buckets: &'a mut [Bucket],
+    /// The top bits of a hash, which chose the partition.
+    bits: u32,
+    runs: &'a mut [u32],
+    first_run: usize,
+}
+
+impl Part<'_> {
+    /// The payload of `hash` and whether it was there; if not, it has a slot now.
+    #[inline(always)]
+    fn entry<S: Simd>(&mut self, simd: S, hash: u32) -> (&mut u32, bool) {
+        let mut at = slot_of(hash << self.bits, self.buckets.len());
+        loop {
+            let bucket = &mut self.buckets[at];
+            let ((slot, found), used) = (bucket.search(simd, hash), bucket.hashes[SLOTS] as usize);
+            if found {
+                return (&mut self.buckets[at].payloads[slot], true);
+            }
+            if used < SLOTS {
+                bucket.hashes[used] = hash;
+                bucket.hashes[SLOTS] += 1;
+                return (&mut self.buckets[at].payloads[used], false);
+            }
+            bucket.payloads[SLOTS] = 1;
+            at = if at + 1 == self.buckets.len() { 0 } else { at + 1 };
+        }
+    }
+
+    /// Gives an empty run to each key whose payload holds the number of its rows.
+    fn allot_runs(&mut self) {
+        let mut next = 0;
+        for bucket in self.buckets.iter_mut() {
+            let used = &mut bucket.payloads[..bucket.hashes[SLOTS] as usize];
+            for payload in used.iter_mut().filter(|payload| **payload >= RUN) {
+                let rows = std::mem::replace(payload, RUN | (self.first_run + next) as u32) & !RUN;
+                self.runs[next] = 0;
+                next += 1 + rows as usize;
+            }
+        }
+    }
+}
+
+/// Returns whether any key has a run.
+#[simd]
+fn build_part<S: Simd>(simd: S, part: &mut Part, entries: &[Entry]) -> bool {
+    bytemuck::fill_zeroes(part.buckets);
+    let mut has_runs = false;
+    for entry in entries {
+        let (payload, found) = part.entry(simd, entry.hash);
+        *payload = if found { (*payload).max(RUN | 1) + 1 } else { entry.row };
+        has_runs |= found;
+    }
+    if has_runs {
+        part.allot_runs();
+        for entry in entries {
+            let payload = *part.entry(simd, entry.hash).0;
+            if payload >= RUN {
+                let run = &mut part.runs[(payload & !RUN) as usize - part.first_run..];
+                run[0] += 1;
+                run[run[0] as usize] = entry.row;
+            }
+        }
+    }
+    has_runs
+}
+
+#[derive(Clone, Copy)]
+pub struct Table<'a> {
+    pub buckets: &'a [Bucket],
+    /// Without runs, every payload is a row.
+    pub has_runs: bool,
+    runs: &'a [u32],
+    regions: &'a [Region],
+    bits: u32,
+}
+
+impl<'a> Table<'a> {
+    /// The bucket at which the search for `hash` starts.
+    #[inline(always)]
+    pub fn home(&self, hash: u32) -> u32 {
+        let region = self.region(hash);
+        region.start + slot_of(hash << self.bits, region.len as usize) as u32
+    }
+
+    /// The payload of `hash` and whether it is there; if not, the payload means nothing.
+    #[inline(always)]
+    pub fn find<S: Simd>(&self, simd: S, hash: u32, home: u32) -> (u32, bool) {
+        let mut at = home as usize;
+        loop {
+            let bucket = &self.buckets[at];
+            let (slot, found) = bucket.search(simd, hash);
+            // Whether a key is found cannot be predicted, so that is not a branch of its own.
+            if bucket.payloads[SLOTS] <= u32::from(found) {
+                return (bucket.payloads[slot], found);
+            }
+            std::hint::cold_path();
+            let region = self.region(hash).range();
+            at = if at + 1 == region.end { region.start } else { at + 1 };
+        }
+    }
+
+    /// The build rows that a payload stands for.
+    #[inline(always)]
+    pub fn rows<'p: 'a>(&self, payload: &'p u32) -> &'a [u32] {
+        match payload.checked_sub(RUN) {
+            Some(run) => &self.runs[run as usize + 1..][..self.runs[run as usize] as usize],
+            None => std::slice::from_ref(payload),
+        }
+    }
+
+    #[inline(always)]
+    fn region(&self, hash: u32) -> Region {
+        self.regions[slot_of(hash, self.regions.len())]
+    }
+}
