@@ -1,5 +1,6 @@
 //! The built-in operators.
 
+mod bfs;
 mod filter;
 mod hash_join;
 pub mod keys;
@@ -14,5 +15,6 @@ pub fn builtin() -> Registry {
     sum::register(&mut registry);
     filter::register(&mut registry);
     hash_join::register(&mut registry);
+    bfs::register(&mut registry);
     registry
 }

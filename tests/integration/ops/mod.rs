@@ -1,5 +1,6 @@
 //! Every variant of every op against its oracle.
 
+mod bfs;
 mod filter;
 mod harness;
 mod hash_join;
