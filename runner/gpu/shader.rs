@@ -12,6 +12,7 @@ macro_rules! common {
 }
 
 const COMMON: &[(&str, &str)] = common![
+    "common/distance.wgsl",
     "common/hash.wgsl",
     "common/join_table.wgsl",
     "common/reduce.wgsl",

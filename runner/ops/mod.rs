@@ -4,6 +4,7 @@ mod bfs;
 mod filter;
 mod hash_join;
 pub mod keys;
+mod l2;
 mod numbers;
 mod sum;
 
@@ -14,6 +15,7 @@ pub fn builtin() -> Registry {
     let mut registry = Registry::default();
     sum::register(&mut registry);
     filter::register(&mut registry);
+    l2::register(&mut registry);
     hash_join::register(&mut registry);
     bfs::register(&mut registry);
     registry

@@ -4,6 +4,7 @@ mod bfs;
 mod filter;
 mod harness;
 mod hash_join;
+mod l2;
 mod sum;
 
 use std::process::Command;

@@ -1,0 +1,248 @@
+//! Distances as `|x|² + |q|² - 2 x·q`, with a lane for each query: a matrix product, in half the
+//! arithmetic of differences.
+//!
+//! Both sides are first centered on the mean query, which keeps the norms small wherever the data
+//! lies. The distances that cancellation may still have spoilt are computed again directly.
+
+use std::iter::zip;
+
+use anyhow::Result;
+use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use super::{Shape, direct, first_rows, has_32_registers, task_rows};
+use crate::data::Array;
+use crate::kernels::prefetch::prefetch;
+use crate::model::{Case, Cost};
+use crate::op::{CpuCx, CpuVariant, Needs, Skip};
+
+/// A tile is this many rows by a panel of queries: 24 sums in 32 registers, or 12 in 16.
+const TILE_ROWS: usize = 6;
+
+/// Rows that are centered together, and meet each panel while it is in the cache.
+const BLOCK_ROWS: usize = 4 * TILE_ROWS;
+
+/// Lanes in the widest register.
+const MOST_LANES: usize = 16;
+
+pub struct Tiled;
+
+#[derive(Default)]
+pub struct Scratch {
+    center: Array,
+    panels: Array,
+    blocks: Array,
+}
+
+/// A call's queries, as tiles read them.
+struct Queries<'a> {
+    shape: Shape,
+    original: &'a [f32],
+    center: &'a [f32],
+    /// Each panel has a line for each centered component, times -2, and then a line of norms.
+    panels: &'a [f32],
+}
+
+/// A tile's rows, and maybe more after them.
+struct Rows<'a> {
+    original: &'a [f32],
+    centered: &'a [f32],
+    norms: &'a [f32],
+}
+
+impl CpuVariant for Tiled {
+    type Prepared = ();
+    type Scratch = Scratch;
+
+    fn needs(&self, case: &Case, _: &Cost) -> Result<Needs, Skip> {
+        let shape = Shape::of(case)?;
+        shape.unless_products_pay()?;
+        Ok(Needs::memory(4 * (panels_len(shape) + blocks_len(shape))))
+    }
+
+    fn call(&self, cx: &mut CpuCx, (): &(), scratch: &mut Scratch) -> Result<()> {
+        let shape = Shape::of(cx.case)?;
+        let (vectors, original) = (cx.inputs.slice("vectors")?, cx.inputs.slice("queries")?);
+        let (level, rows) = (Level::new(), task_rows(shape));
+        let center = scratch.center.reuse_as(shape.dim);
+        let panels = scratch.panels.reuse_as(panels_len(shape));
+        dispatch!(level, simd => pack_queries(simd, shape, original, center, panels));
+        let queries = Queries { shape, original, center, panels };
+
+        let out = cx.out.room("distances", shape.rows * shape.queries);
+        let blocks = scratch.blocks.reuse_as(blocks_len(shape)).par_chunks_mut(block_len(shape));
+        let tasks =
+            vectors.par_chunks(rows * shape.dim).zip(out.par_chunks_mut(rows * shape.queries));
+        tasks.zip(blocks).for_each(|((vectors, out), block)| {
+            dispatch!(level, simd => distances(simd, vectors, &queries, block, out));
+        });
+        Ok(())
+    }
+}
+
+fn panels_len(shape: Shape) -> usize {
+    shape.queries.next_multiple_of(MOST_LANES) * (shape.dim + 1)
+}
+
+/// Whole cache lines, so that tasks share none.
+fn block_len(shape: Shape) -> usize {
+    (BLOCK_ROWS * shape.dim).next_multiple_of(32)
+}
+
+fn blocks_len(shape: Shape) -> usize {
+    shape.rows.div_ceil(task_rows(shape)) * block_len(shape)
+}
+
+/// The queries in a panel. The last has as few registers as will hold what is left.
+const fn panel_width<S: Simd>() -> usize {
+    S::f32s::LEN * if has_32_registers::<S>() { 4 } else { 2 }
+}
+
+#[simd]
+fn pack_queries<S: Simd>(
+    _: S,
+    shape: Shape,
+    queries: &[f32],
+    center: &mut [f32],
+    panels: &mut [f32],
+) {
+    let (dim, full, weight) = (shape.dim, panel_width::<S>(), 1.0 / shape.queries as f32);
+    center.fill(0.0);
+    for query in queries.chunks_exact(dim) {
+        zip(&mut *center, query).for_each(|(mean, value)| *mean += value * weight);
+    }
+    for (queries, panel) in zip(queries.chunks(full * dim), panels.chunks_mut(full * (dim + 1))) {
+        let width = (queries.len() / dim).next_multiple_of(S::f32s::LEN);
+        panel.fill(0.0);
+        let (lines, norms) = panel.split_at_mut(width * dim);
+        for (k, line) in lines.chunks_exact_mut(width).enumerate() {
+            for (slot, query) in zip(&mut *line, queries.chunks_exact(dim)) {
+                *slot = -2.0 * (query[k] - center[k]);
+            }
+            zip(&mut *norms, line).for_each(|(norm, value)| *norm += 0.25 * *value * *value);
+        }
+    }
+}
+
+#[simd]
+fn distances<S: Simd>(
+    simd: S,
+    vectors: &[f32],
+    queries: &Queries,
+    centered: &mut [f32],
+    out: &mut [f32],
+) {
+    let Shape { dim, queries: count, .. } = queries.shape;
+    let mut norms = [0.0; BLOCK_ROWS];
+    for (block, out) in zip(vectors.chunks(BLOCK_ROWS * dim), out.chunks_mut(BLOCK_ROWS * count)) {
+        let rows = zip(block.chunks_exact(dim), centered.chunks_exact_mut(dim));
+        for (norm, (vector, centered)) in zip(&mut norms, rows) {
+            *norm = center_row(simd, vector, queries.center, centered);
+        }
+        for first in (0..count).step_by(panel_width::<S>()) {
+            let registers = (count - first).min(panel_width::<S>()).div_ceil(S::f32s::LEN);
+            for (index, out) in out.chunks_mut(TILE_ROWS * count).enumerate() {
+                let row = index * TILE_ROWS;
+                let (original, centered) = (&block[row * dim..], &centered[row * dim..]);
+                let rows = Rows { original, centered, norms: &norms[row..] };
+                match registers {
+                    1 => tile::<S, 1>(simd, &rows, queries, first, out),
+                    2 => tile::<S, 2>(simd, &rows, queries, first, out),
+                    3 => tile::<S, 3>(simd, &rows, queries, first, out),
+                    _ => tile::<S, 4>(simd, &rows, queries, first, out),
+                }
+            }
+        }
+    }
+}
+
+/// Returns the squared norm of the centered row.
+#[inline(always)]
+fn center_row<S: Simd>(simd: S, vector: &[f32], center: &[f32], centered: &mut [f32]) -> f32 {
+    let (lanes, mut sums) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
+    let pairs = zip(vector.chunks_exact(lanes), center.chunks_exact(lanes));
+    for (slots, (vector, center)) in zip(centered.chunks_exact_mut(lanes), pairs) {
+        let values = S::f32s::from_slice(simd, vector) - S::f32s::from_slice(simd, center);
+        values.store_slice(slots);
+        sums = values.mul_add(values, sums);
+    }
+    let mut norm = sums.reduce_sum();
+    for k in vector.len() / lanes * lanes..vector.len() {
+        centered[k] = vector[k] - center[k];
+        norm += centered[k] * centered[k];
+    }
+    norm
+}
+
+/// Fills as many rows as `out` has, for the panel of `W` registers that starts at query `first`.
+#[simd]
+fn tile<S: Simd, const W: usize>(
+    simd: S,
+    rows: &Rows,
+    queries: &Queries,
+    first: usize,
+    out: &mut [f32],
+) {
+    let (Shape { dim, queries: count, .. }, lanes) = (queries.shape, S::f32s::LEN);
+    let (lines, norms) = queries.panels[first * (dim + 1)..].split_at(W * lanes * dim);
+    let query_norms = load::<S, W>(simd, norms);
+    let share = queries.shape.doubtful_share();
+    for (row, products) in products::<S, W>(simd, rows, lines, dim).into_iter().enumerate() {
+        let Some(out) = out.get_mut(row * count..(row + 1) * count) else { break };
+        for (register, (products, query_norms)) in zip(products, query_norms).enumerate() {
+            let (query, norms) = (first + register * lanes, query_norms + rows.norms[row]);
+            let distances = norms + products;
+            match out.get_mut(query..query + lanes) {
+                Some(slots) => distances.store_slice(slots),
+                None => out[query..].copy_from_slice(&distances.as_slice()[..count - query]),
+            }
+            let doubtful = distances.simd_lt(norms * share).to_bitmask();
+            if doubtful != 0 {
+                let (vector, queries) = (&rows.original[row * dim..][..dim], queries.original);
+                redo(simd, vector, &queries[query * dim..], doubtful, &mut out[query..]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn products<S: Simd, const W: usize>(
+    simd: S,
+    rows: &Rows,
+    lines: &[f32],
+    dim: usize,
+) -> [[S::f32s; W]; TILE_ROWS] {
+    let centered = first_rows::<TILE_ROWS>(rows.centered, dim);
+    let mut sums = [[S::f32s::splat(simd, 0.0); W]; TILE_ROWS];
+    for (k, line) in zip(0..dim, lines.chunks_exact(W * S::f32s::LEN)) {
+        // The same tile of the next block arrives while this one is multiplied.
+        prefetch(rows.original, BLOCK_ROWS * dim + k * TILE_ROWS);
+        let queries = load::<S, W>(simd, line);
+        for (sums, row) in zip(&mut sums, centered) {
+            for (sum, queries) in zip(sums, queries) {
+                *sum = queries.mul_add(row[k], *sum);
+            }
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn load<S: Simd, const W: usize>(simd: S, line: &[f32]) -> [S::f32s; W] {
+    let mut registers = [S::f32s::splat(simd, 0.0); W];
+    for (index, register) in registers.iter_mut().enumerate() {
+        *register = S::f32s::from_slice(simd, &line[index * S::f32s::LEN..][..S::f32s::LEN]);
+    }
+    registers
+}
+
+/// Computes directly the distances to the queries whose bits are set in `chosen`.
+#[cold]
+#[inline(never)]
+fn redo<S: Simd>(simd: S, vector: &[f32], queries: &[f32], chosen: u64, out: &mut [f32]) {
+    let pairs = zip(queries.chunks_exact(vector.len()), out.chunks_mut(1)).take(S::f32s::LEN);
+    for (_, (query, slot)) in pairs.enumerate().filter(|(lane, _)| chosen >> lane & 1 == 1) {
+        direct::distances(simd, vector, query, vector.len(), slot);
+    }
+}
