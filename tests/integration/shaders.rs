@@ -15,8 +15,11 @@ fn every_shader_translates_for_metal() {
         if !source.contains("@compute") {
             continue;
         }
+        let pieces = source.lines().filter_map(|line| line.strip_prefix("#include "));
+        let read = |name| std::fs::read_to_string(format!("shaders/{name}")).unwrap();
+        let text = source.clone() + &pieces.map(read).collect::<String>();
         let mut names: BTreeSet<_> =
-            source.lines().filter_map(|line| line.trim().strip_prefix("#if ")).collect();
+            text.lines().filter_map(|line| line.trim().strip_prefix("#if ")).collect();
         names.insert("subgroups");
         for setting in 0..1u32 << names.len() {
             let chosen = names.iter().enumerate().filter(|(bit, _)| setting >> bit & 1 == 1);
