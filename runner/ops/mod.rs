@@ -2,6 +2,7 @@
 
 mod bfs;
 mod filter;
+mod group_by;
 mod hash_join;
 pub mod keys;
 mod l2;
@@ -17,6 +18,7 @@ pub fn builtin() -> Registry {
     filter::register(&mut registry);
     l2::register(&mut registry);
     hash_join::register(&mut registry);
+    group_by::register(&mut registry);
     bfs::register(&mut registry);
     registry
 }

@@ -2,6 +2,7 @@
 
 mod bfs;
 mod filter;
+mod group_by;
 mod harness;
 mod hash_join;
 mod l2;

@@ -1,0 +1,91 @@
+//! Rows that wait for the second phase, sorted by partition within each morsel.
+//!
+//! A morsel is sorted while it is in the cache, so the input is read once, and no partition needs
+//! memory of its own.
+
+use super::Group;
+use super::plan::Plan;
+use crate::data::Array;
+use crate::kernels::prefetch::prefetch;
+
+const ROWS_PER_LINE: usize = 64 / size_of::<Row>();
+
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Row {
+    pub key: u32,
+    pub value: i32,
+}
+
+impl From<Row> for Group {
+    #[inline(always)]
+    fn from(row: Row) -> Self {
+        Self { key: row.key, count: 1, sum: row.value.into() }
+    }
+}
+
+#[derive(Default)]
+pub struct Spill {
+    rows: Array,
+    /// For each morsel, where each partition's rows end.
+    ends: Vec<u32>,
+    morsel: usize,
+    partitions: usize,
+}
+
+/// One morsel's part of the spill.
+pub struct Room<'a> {
+    rows: &'a mut [Row],
+    ends: &'a mut [u32],
+}
+
+impl Spill {
+    /// An empty room for each morsel. Memory that no row spills to is never touched.
+    pub fn rooms(&mut self, plan: &Plan) -> impl Iterator<Item = Room<'_>> {
+        (self.morsel, self.partitions) = (plan.morsel, plan.partitions());
+        self.ends.clear();
+        self.ends.resize(plan.rows.div_ceil(self.morsel) * self.partitions, 0);
+        let rows: &mut [Row] = bytemuck::cast_slice_mut(self.rows.reuse_as::<u64>(plan.rows));
+        let rooms = rows.chunks_mut(self.morsel).zip(self.ends.chunks_mut(self.partitions));
+        rooms.map(|(rows, ends)| Room { rows, ends })
+    }
+
+    /// A partition's rows from each morsel. They lie far apart, so later ones are prefetched.
+    pub fn partition(&self, partition: usize) -> impl Iterator<Item = &[Row]> {
+        let rows = self.rows.cast::<Row>();
+        let piece = move |morsel: usize| {
+            let ends = self.ends.get(morsel * self.partitions..)?.get(..=partition)?;
+            let start = partition.checked_sub(1).map_or(0, |before| ends[before]);
+            Some(&rows[morsel * self.morsel..][start as usize..ends[partition] as usize])
+        };
+        (0..).map_while(move |morsel| {
+            prefetch(&self.ends, (morsel + 8) * self.partitions + partition);
+            let coming = piece(morsel + 2).unwrap_or_default();
+            (0..coming.len().min(512)).step_by(ROWS_PER_LINE).for_each(|row| prefetch(coming, row));
+            piece(morsel)
+        })
+    }
+}
+
+impl Room<'_> {
+    /// Takes `len` rows, by a counting sort.
+    #[inline(always)]
+    pub fn fill(self, plan: &Plan, len: usize, row: impl Fn(usize) -> Row) {
+        for index in 0..len {
+            if index % ROWS_PER_LINE == 0 {
+                prefetch(self.rows, index);
+            }
+            self.ends[plan.partition_of(row(index).key)] += 1;
+        }
+        let mut start = 0;
+        for end in self.ends.iter_mut() {
+            start += std::mem::replace(end, start);
+        }
+        for index in 0..len {
+            let row = row(index);
+            let end = &mut self.ends[plan.partition_of(row.key)];
+            self.rows[*end as usize] = row;
+            *end += 1;
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! `group_by`: the count and the exact sum of the rows of each key, in any order.
+//!
+//! Null keys make one group. A null value adds nothing, but its row counts.
+
+mod cpu;
+#[cfg(feature = "gpu")]
+mod gpu;
+mod oracle;
+
+use anyhow::{Result, bail, ensure};
+use rand::RngExt;
+
+use super::keys;
+use crate::data::generate::{self, scattered_key, stream};
+use crate::data::{Array, Data, Dtype, Files};
+use crate::model::{Case, Checked, Cost, Facts, InputInfo, InputKind, OpInfo, ParamKind};
+use crate::op::{Op, Registry, Source};
+
+/// Generated values are below this in magnitude, so the sums of large groups outgrow 32 bits.
+const VALUE_LIMIT: i32 = 1 << 24;
+
+/// A result of no more groups than this is too small for leaving it on the device to matter.
+const FEW_GROUPS: usize = 4096;
+
+/// One row of the output `groups`, which is four `u32` a group. Also a slot of a hash table,
+/// where a count of 0 marks it empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Group {
+    key: u32,
+    count: u32,
+    sum: i64,
+}
+
+impl Group {
+    const WORDS: usize = size_of::<Self>() / 4;
+}
+
+pub fn register(registry: &mut Registry) {
+    let op = registry.add(GroupBy);
+    op.cpu("adaptive", "A table for each thread; radix partitions for many groups", cpu::Adaptive);
+    #[cfg(feature = "gpu")]
+    gpu::register(op);
+}
+
+struct GroupBy;
+
+impl Op for GroupBy {
+    fn info(&self) -> OpInfo {
+        let skew = ParamKind::Number { min: Some(0.0) };
+        OpInfo::new("group_by", "The count and exact sum of the rows of each key", "Rows")
+            .param("groups", ParamKind::Count { min: 1 }, 1024, "How many keys rows are drawn from")
+            .param("skew", skew, 0, "The Zipf exponent of the keys' shares; 0 is uniform")
+            .input(InputInfo::stored("keys", InputKind::Keys, "What to group by").rows("size"))
+            .input(InputInfo::stored("values", InputKind::Numbers, "What to add up").rows("size"))
+    }
+
+    fn resolve(&self, case: &mut Case, files: &Files) -> Result<()> {
+        if let Some(keys) = files.get("keys") {
+            for name in ["groups", "skew"] {
+                let origin = &keys.origin;
+                ensure!(!case.has(name), "the keys come from {origin}; remove `{name}`");
+            }
+        }
+        let Some(values) = files.get("values") else { return Ok(()) };
+        let kind = match values.array.dtype() {
+            Dtype::I32 => return Ok(()),
+            Dtype::F32 | Dtype::F64 => "decimals",
+            _ => "64-bit integers",
+        };
+        bail!(
+            "{}: group_by does not support {kind} yet; use a column of 32-bit integers, or leave \
+             `values` out to count rows",
+            values.origin
+        )
+    }
+
+    fn plan(&self, case: &Case, files: &Files) -> Result<Cost> {
+        for name in ["size", "groups"] {
+            let (count, most) = (case.count(name)?, u32::MAX as usize);
+            ensure!(
+                count <= most,
+                "keys and counts have 32 bits; lower `{name}` to {most} or less"
+            );
+        }
+        let rows = case.count("size")?;
+        let (possible, expected) = match files.get("keys") {
+            // A bound, which dictionary codes reach.
+            Some(keys) => {
+                let highest = keys.array.cast::<u32>().iter().max().map_or(0, |&key| key as usize);
+                let possible = highest + 1 + keys.nulls.len().min(1);
+                (possible, possible.min(rows))
+            }
+            None => {
+                let possible = case.count("groups")?;
+                let drawn_share = -(-(rows as f64) / possible as f64).exp_m1();
+                (possible, (possible as f64 * drawn_share).ceil() as usize)
+            }
+        };
+        let columns = if has_values(files) { 2 } else { 1 };
+        Ok(Cost {
+            stored_bytes: (rows * columns * 4) as u64,
+            result_bytes: (expected * size_of::<Group>()) as u64,
+            flops: (rows * columns) as f64,
+            result_grows: possible > FEW_GROUPS,
+            scattered: expected > FEW_GROUPS,
+            ..Cost::default()
+        })
+    }
+
+    fn generate(&self, case: &Case, source: &Source) -> Result<Data> {
+        let (rows, files) = (case.count("size")?, source.files);
+        let mut inputs = match files.get("keys") {
+            Some(file) => Data::new().with("keys", keys::with_shared_null(file)),
+            None => Data::new().with("keys", random_keys(case)?),
+        };
+        if let Some(file) = files.get("values") {
+            inputs.insert("values", file.array.clone());
+        } else if has_values(files) {
+            let values = generate::random(rows, stream(case.seed, "values"), |rng| {
+                rng.random_range(-VALUE_LIMIT..VALUE_LIMIT)
+            });
+            inputs.insert("values", values);
+        }
+        Ok(inputs)
+    }
+
+    fn reference(&self, _: &Case, inputs: &Data) -> Result<Data> {
+        oracle::reference(inputs)
+    }
+
+    fn check(&self, _: &Case, _: &Data, reference: &Data, got: &Data) -> Result<Checked> {
+        oracle::check(reference, got)
+    }
+
+    fn facts(&self, _: &Case, _: &Data, reference: &Data) -> Result<Facts> {
+        let groups = oracle::groups_in(reference)?;
+        let largest = groups.iter().map(|group| group.count).max().unwrap_or(0);
+        Ok(Facts::from([
+            ("groups".into(), groups.len().into()),
+            ("largest_group".into(), largest.into()),
+        ]))
+    }
+}
+
+/// A file of keys with no file of values is only counted.
+fn has_values(files: &Files) -> bool {
+    files.contains_key("values") || !files.contains_key("keys")
+}
+
+fn random_keys(case: &Case) -> Result<Array> {
+    let rank = generate::ranks(case.count("groups")?, case.number("skew")?)?;
+    let names = stream(case.seed, "names");
+    Ok(generate::random(case.count("size")?, stream(case.seed, "keys"), |rng| {
+        scattered_key(rank(rng), names)
+    }))
+}
+
+/// The keys, and the values if there are any.
+fn columns(inputs: &Data) -> Result<(&[u32], Option<&[i32]>)> {
+    let keys = inputs.slice("keys")?;
+    let values = inputs.has("values").then(|| inputs.slice("values")).transpose()?;
+    let (rows, value_rows) = (keys.len(), values.map_or(keys.len(), <[i32]>::len));
+    ensure!(rows == value_rows, "there are {rows} keys but {value_rows} values");
+    Ok((keys, values))
+}

@@ -1,0 +1,71 @@
+//! The right groups, found by sorting, and the check of a variant's against them.
+
+use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
+
+use super::{Group, columns};
+use crate::data::generate::mix;
+use crate::data::{Array, Data};
+use crate::model::Checked;
+
+/// The groups in the order of their keys, and their digest.
+pub fn reference(inputs: &Data) -> Result<Data> {
+    let (keys, values) = columns(inputs)?;
+    let row = |index| (keys[index], values.map_or(0, |values| values[index]));
+    let mut rows: Vec<(u32, i32)> = (0..keys.len()).map(row).collect();
+    rows.par_sort_unstable_by_key(|row| row.0);
+    let group = |run: &[(u32, i32)]| Group {
+        key: run[0].0,
+        count: run.len() as u32,
+        sum: run.iter().map(|row| i64::from(row.1)).sum(),
+    };
+    let groups: Vec<Group> = rows.chunk_by(|a, b| a.0 == b.0).map(group).collect();
+    Ok(Data::new()
+        .with("groups", Array::from_slice::<u32>(bytemuck::cast_slice(&groups)))
+        .with("digest", Array::from_slice(&[digest_and_sum(&groups).0])))
+}
+
+pub fn check(reference: &Data, got: &Data) -> Result<Checked> {
+    let (expected, groups) = (groups_in(reference)?, groups_in(got)?);
+    let (digest, sum) = digest_and_sum(groups);
+    if groups.len() != expected.len() || digest != reference.scalar::<u64>("digest")? {
+        compare(expected, groups.to_vec())?;
+    }
+    Ok(Checked::default().answer("groups", groups.len()).answer("sum", sum))
+}
+
+pub fn groups_in(data: &Data) -> Result<&[Group]> {
+    let groups = bytemuck::try_cast_slice(data.slice::<u32>("groups")?);
+    groups.ok().context("`groups` must hold four words a group: key, count and a 64-bit sum")
+}
+
+/// Neither depends on the order of the groups.
+fn digest_and_sum(groups: &[Group]) -> (u64, i64) {
+    let each = groups.par_iter().with_min_len(1 << 12).map(|group| {
+        let head = u64::from(group.key) << 32 | u64::from(group.count);
+        (mix(mix(head) ^ group.sum as u64), group.sum)
+    });
+    each.reduce(|| (0, 0), |a, b| (a.0.wrapping_add(b.0), a.1.wrapping_add(b.1)))
+}
+
+/// Fails at the lowest key at which the two differ.
+fn compare(expected: &[Group], mut got: Vec<Group>) -> Result<()> {
+    got.par_sort_unstable_by_key(|group| group.key);
+    if let Some(pair) = got.windows(2).find(|pair| pair[0].key == pair[1].key) {
+        bail!("key {} has more than one group", pair[0].key);
+    }
+    let mut got = got.iter();
+    for right in expected {
+        let Group { key, count, sum } = *right;
+        let group = got.next().filter(|group| group.key <= key);
+        let group = group.with_context(|| format!("key {key} has no group"))?;
+        ensure!(group.key == key, "no row has key {}", group.key);
+        ensure!(
+            group == right,
+            "key {key} has count {} and sum {}, not {count} and {sum}",
+            group.count,
+            group.sum
+        );
+    }
+    got.next().map_or(Ok(()), |group| bail!("no row has key {}", group.key))
+}
