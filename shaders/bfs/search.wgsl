@@ -23,8 +23,8 @@ const OWN_EDGES = 64u;
 // A frontier of one round is quicker in one workgroup, which needs no dispatch between levels.
 const SOLO_EDGES = SEGMENT;
 const SOLO_LEVELS = 64u;
-// Pulling wins once the frontier has about one in this many of the edges that are left.
-const PULL_SHARE = 16u;
+// A pushed edge, with its atomics and scattered writes, in probes of a pull.
+const PUSH_COST = 2.0;
 const STATE_WORDS = 32u;
 
 struct Params {
@@ -381,8 +381,11 @@ fn should_pull(now: State) -> bool {
 #if spmv
     return true;
 #else
-    let left = now.unexplored - now.edges + params.vertices / 4u;
-    return now.edges > max(left / PULL_SHARE, SOLO_EDGES);
+    // A row has a hit after `left / edges` probes, unless it ends first.
+    let edges = f32(now.edges);
+    let left = f32(now.unexplored - now.edges);
+    let probes = left * min(f32(params.vertices) / edges, 1.0) + f32(params.vertices / 16u);
+    return now.edges > SOLO_EDGES && edges * PUSH_COST > probes;
 #endif
 }
 

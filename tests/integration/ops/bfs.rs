@@ -81,9 +81,9 @@ fn a_hub_is_pushed_from_and_pulled_to() {
     edges.extend([[0, 1], [1, 2]]);
     assert_eq!(search(70_000, false, &edges), [1, 1, 1, 69_997]);
     // Edges elsewhere make the hub's a small share, which keeps its level top-down.
-    let mut edges: Vec<_> = (1..17_000).map(|leaf| [0, leaf]).collect();
-    edges.resize(450_000, [17_000, 17_001]);
-    assert_eq!(search(17_002, true, &edges), [1, 16_999]);
+    let mut edges: Vec<_> = (1..70_000).map(|leaf| [0, leaf]).collect();
+    edges.resize(220_000, [70_000, 70_001]);
+    assert_eq!(search(70_002, true, &edges), [1, 69_999]);
 }
 
 #[test]
@@ -94,14 +94,14 @@ fn a_long_path_outlasts_many_batches() {
 
 #[test]
 fn the_direction_switches_back_and_forth() {
-    // Three fans, each closing on a path that leads to the next.
+    // Two fans, each closing on a path. Repeats make the first outweigh all that follows it.
     let mut edges = Vec::new();
-    for start in [0, 1110, 2220] {
+    for start in [0, 0, 0, 0, 1110] {
         edges.extend((1..=1100).flat_map(|i| [[start, start + i], [start + i, start + 1101]]));
         edges.extend((1101..1110).map(|i| [start + i, start + i + 1]));
     }
     for directed in [false, true] {
-        assert_eq!(search(3400, directed, &edges).iter().sum::<usize>(), 3331);
+        assert_eq!(search(2300, directed, &edges).iter().sum::<usize>(), 2221);
     }
 }
 

@@ -17,9 +17,6 @@ use crate::model::{Case, Cost};
 use crate::op::{CpuCx, CpuVariant, Needs, Skip};
 use top_down::Batch;
 
-/// Bottom-up wins once the frontier has about one in this many of the edges that are left.
-const BOTTOM_UP_SHARE: usize = 24;
-
 pub struct DirectionOptimizing;
 
 #[derive(Default)]
@@ -97,7 +94,7 @@ impl<'a> Search<'a> {
         let (mut unexplored, mut head, mut queued) = (self.outgoing.targets.len(), 0, true);
         while edges > 0 {
             unexplored -= edges;
-            let bottom_up = edges > (unexplored + self.depths.len() / 4) / BOTTOM_UP_SHARE;
+            let bottom_up = edges > bottom_up_probes(self.depths.len(), edges, unexplored);
             if !bottom_up && !queued {
                 self.queue_frontier();
             }
@@ -125,6 +122,13 @@ impl<'a> Search<'a> {
     fn reserve(&self, count: usize) -> &[AtomicU32] {
         &self.queue[self.tail.fetch_add(count, Relaxed)..][..count]
     }
+}
+
+/// About how many edges a bottom-up step would read. A row has a hit after `unexplored / edges` of
+/// them, unless it ends first, and going through the bitmap costs a little too.
+fn bottom_up_probes(vertices: usize, edges: usize, unexplored: usize) -> usize {
+    let probes = if edges > vertices { unexplored * vertices / edges } else { unexplored };
+    probes + vertices / 16
 }
 
 /// 1 if the vertex's bit is set, else 0.
