@@ -1,17 +1,20 @@
 //! Sums of squared differences, with lanes along a row. It needs no preparation.
 
-use std::iter::zip;
-
 use anyhow::Result;
 use fearless_simd::{Level, dispatch, f32x4, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::{Shape, batch_len, first_rows, task_rows};
+use crate::kernels::prefetch::prefetch;
 use crate::op::CpuCx;
 
 /// Rows that share each load of a query.
 const ROWS: usize = 4;
+
+/// Components in a cache line, and how many lie between a block's end and what it prefetches.
+const LINE: usize = 16;
+const AHEAD: usize = 1024;
 
 pub fn call(cx: &mut CpuCx) -> Result<()> {
     let shape = Shape::of(cx.case)?;
@@ -41,18 +44,28 @@ pub fn distances<S: Simd>(simd: S, vectors: &[f32], queries: &[f32], dim: usize,
 #[inline(always)]
 fn short_rows<const DIM: usize>(vectors: &[f32], queries: &[f32], out: &mut [f32]) {
     let (vectors, queries) = (vectors.as_chunks::<DIM>().0, queries.as_chunks::<DIM>().0);
-    let distance = |a: &[f32; DIM], b: &[f32; DIM]| zip(a, b).map(|(a, b)| (a - b) * (a - b)).sum();
     if let [query] = queries {
-        for (slot, vector) in zip(out, vectors) {
-            *slot = distance(vector, query);
+        let out = &mut out[..vectors.len()];
+        for row in 0..vectors.len() {
+            out[row] = short_distance(&vectors[row], query);
         }
         return;
     }
-    for (out, vector) in zip(out.chunks_exact_mut(queries.len()), vectors) {
-        for (slot, query) in zip(out, queries) {
-            *slot = distance(vector, query);
+    for row in 0..vectors.len() {
+        let out = &mut out[row * queries.len()..][..queries.len()];
+        for query in 0..queries.len() {
+            out[query] = short_distance(&vectors[row], &queries[query]);
         }
     }
+}
+
+#[inline(always)]
+fn short_distance<const DIM: usize>(a: &[f32; DIM], b: &[f32; DIM]) -> f32 {
+    let mut sum = 0.0;
+    for k in 0..DIM {
+        sum += (a[k] - b[k]) * (a[k] - b[k]);
+    }
+    sum
 }
 
 /// Rows of at least one `V`.
@@ -98,17 +111,22 @@ fn block<S: Simd, V: SimdFloat<S, Element = f32>, const R: usize, const Q: usize
     out: &mut [f32],
     stride: usize,
 ) {
-    let (vectors, queries) = (first_rows::<R>(vectors, dim), first_rows::<Q>(queries, dim));
+    let (rows, queries) = (first_rows::<R>(vectors, dim), first_rows::<Q>(queries, dim));
     let mut sums = [[V::splat(simd, 0.0); Q]; R];
     for step in 0..dim / V::LEN {
-        add_squares(simd, &mut sums, vectors, queries, step * V::LEN, None);
+        // Hardware prefetchers lose track of short rows that are read side by side.
+        for line in 0..R * V::LEN / LINE {
+            prefetch(vectors, R * (dim + step * V::LEN) + AHEAD + line * LINE);
+        }
+        add_squares(simd, &mut sums, rows, queries, step * V::LEN, None);
     }
     if !dim.is_multiple_of(V::LEN) {
-        add_squares(simd, &mut sums, vectors, queries, dim - V::LEN, Some(fresh));
+        add_squares(simd, &mut sums, rows, queries, dim - V::LEN, Some(fresh));
     }
-    for (row, sums) in sums.into_iter().enumerate() {
-        for (slot, sum) in zip(&mut out[row * stride..][..Q], sums) {
-            *slot = sum.reduce_sum();
+    for row in 0..R {
+        let out = &mut out[row * stride..][..Q];
+        for query in 0..Q {
+            out[query] = sums[row][query].reduce_sum();
         }
     }
 }
@@ -122,14 +140,14 @@ fn add_squares<S: Simd, V: SimdFloat<S, Element = f32>, const R: usize, const Q:
     at: usize,
     weights: Option<V>,
 ) {
-    for (sums, vector) in zip(sums, vectors) {
-        let components = V::from_slice(simd, &vector[at..at + V::LEN]);
-        for (sum, query) in zip(sums, queries) {
-            let mut difference = components - V::from_slice(simd, &query[at..at + V::LEN]);
+    for row in 0..R {
+        let components = V::from_slice(simd, &vectors[row][at..at + V::LEN]);
+        for query in 0..Q {
+            let mut difference = components - V::from_slice(simd, &queries[query][at..at + V::LEN]);
             if let Some(weights) = weights {
                 difference *= weights;
             }
-            *sum = difference.mul_add(difference, *sum);
+            sums[row][query] = difference.mul_add(difference, sums[row][query]);
         }
     }
 }

@@ -1,6 +1,9 @@
 //! `l2` on the CPU. The variants differ in what the lanes of a register hold: components of one
 //! vector, one component of several vectors, or one component of several queries.
 
+// One iterator that the compiler fails to inline sends every sum from its register to memory.
+#![expect(clippy::needless_range_loop)]
+
 mod direct;
 mod tiled;
 mod transposed;
@@ -25,11 +28,13 @@ fn task_rows(shape: Shape) -> usize {
 }
 
 /// Whether there are 32 vector registers, as with NEON and AVX-512, or only 16.
+#[inline(always)]
 const fn has_32_registers<S: Simd>() -> bool {
     cfg!(target_arch = "aarch64") || S::f32s::LEN == 16
 }
 
 /// How many of the queries that are `left` to take at once, with four sums for each: 4, 2 or 1.
+#[inline(always)]
 fn batch_len<S: Simd>(left: usize) -> usize {
     if left >= 4 && has_32_registers::<S>() { 4 } else { left.min(2) }
 }
@@ -38,8 +43,19 @@ fn batch_len<S: Simd>(left: usize) -> usize {
 #[inline(always)]
 fn first_rows<const N: usize>(matrix: &[f32], dim: usize) -> [&[f32]; N] {
     let mut rows = [&matrix[..dim]; N];
-    for (index, row) in rows.iter_mut().enumerate() {
-        *row = &matrix[index * dim..][..dim];
+    for row in 0..N {
+        rows[row] = &matrix[row * dim..][..dim];
     }
     rows
+}
+
+/// The first `N` registers of `values`.
+#[inline(always)]
+fn load<S: Simd, const N: usize>(simd: S, values: &[f32]) -> [S::f32s; N] {
+    let (lanes, values) = (S::f32s::LEN, &values[..N * S::f32s::LEN]);
+    let mut registers = [S::f32s::splat(simd, 0.0); N];
+    for index in 0..N {
+        registers[index] = S::f32s::from_slice(simd, &values[index * lanes..][..lanes]);
+    }
+    registers
 }

@@ -11,7 +11,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::{Shape, direct, first_rows, has_32_registers, task_rows};
+use super::{Shape, direct, first_rows, has_32_registers, load, task_rows};
 use crate::data::Array;
 use crate::kernels::prefetch::prefetch;
 use crate::model::{Case, Cost};
@@ -38,6 +38,7 @@ pub struct Scratch {
 /// A call's queries, as tiles read them.
 struct Queries<'a> {
     shape: Shape,
+    doubtful_share: f32,
     original: &'a [f32],
     center: &'a [f32],
     /// Each panel has a line for each centered component, times -2, and then a line of norms.
@@ -68,7 +69,8 @@ impl CpuVariant for Tiled {
         let center = scratch.center.reuse_as(shape.dim);
         let panels = scratch.panels.reuse_as(panels_len(shape));
         dispatch!(level, simd => pack_queries(simd, shape, original, center, panels));
-        let queries = Queries { shape, original, center, panels };
+        let queries =
+            Queries { shape, doubtful_share: shape.doubtful_share(), original, center, panels };
 
         let out = cx.out.room("distances", shape.rows * shape.queries);
         let blocks = scratch.blocks.reuse_as(blocks_len(shape)).par_chunks_mut(block_len(shape));
@@ -95,6 +97,7 @@ fn blocks_len(shape: Shape) -> usize {
 }
 
 /// The queries in a panel. The last has as few registers as will hold what is left.
+#[inline(always)]
 const fn panel_width<S: Simd>() -> usize {
     S::f32s::LEN * if has_32_registers::<S>() { 4 } else { 2 }
 }
@@ -161,10 +164,12 @@ fn distances<S: Simd>(
 #[inline(always)]
 fn center_row<S: Simd>(simd: S, vector: &[f32], center: &[f32], centered: &mut [f32]) -> f32 {
     let (lanes, mut sums) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
-    let pairs = zip(vector.chunks_exact(lanes), center.chunks_exact(lanes));
-    for (slots, (vector, center)) in zip(centered.chunks_exact_mut(lanes), pairs) {
-        let values = S::f32s::from_slice(simd, vector) - S::f32s::from_slice(simd, center);
-        values.store_slice(slots);
+    let (center, centered) = (&center[..vector.len()], &mut centered[..vector.len()]);
+    for step in 0..vector.len() / lanes {
+        let ([values], [center]) =
+            (load(simd, &vector[step * lanes..]), load(simd, &center[step * lanes..]));
+        let values = values - center;
+        values.store_slice(&mut centered[step * lanes..][..lanes]);
         sums = values.mul_add(values, sums);
     }
     let mut norm = sums.reduce_sum();
@@ -187,20 +192,27 @@ fn tile<S: Simd, const W: usize>(
     let (Shape { dim, queries: count, .. }, lanes) = (queries.shape, S::f32s::LEN);
     let (lines, norms) = queries.panels[first * (dim + 1)..].split_at(W * lanes * dim);
     let query_norms = load::<S, W>(simd, norms);
-    let share = queries.shape.doubtful_share();
-    for (row, products) in products::<S, W>(simd, rows, lines, dim).into_iter().enumerate() {
+    let products = products::<S, W>(simd, rows, lines, dim);
+    for row in 0..TILE_ROWS {
         let Some(out) = out.get_mut(row * count..(row + 1) * count) else { break };
-        for (register, (products, query_norms)) in zip(products, query_norms).enumerate() {
-            let (query, norms) = (first + register * lanes, query_norms + rows.norms[row]);
-            let distances = norms + products;
+        for register in 0..W {
+            let (query, norms) =
+                (first + register * lanes, query_norms[register] + rows.norms[row]);
+            let distances = norms + products[row][register];
             match out.get_mut(query..query + lanes) {
                 Some(slots) => distances.store_slice(slots),
                 None => out[query..].copy_from_slice(&distances.as_slice()[..count - query]),
             }
-            let doubtful = distances.simd_lt(norms * share).to_bitmask();
-            if doubtful != 0 {
+            let doubtful = distances.simd_lt(norms * queries.doubtful_share);
+            if doubtful.any_true() {
                 let (vector, queries) = (&rows.original[row * dim..][..dim], queries.original);
-                redo(simd, vector, &queries[query * dim..], doubtful, &mut out[query..]);
+                redo(
+                    simd,
+                    vector,
+                    &queries[query * dim..],
+                    doubtful.to_bitmask(),
+                    &mut out[query..],
+                );
             }
         }
     }
@@ -210,31 +222,24 @@ fn tile<S: Simd, const W: usize>(
 fn products<S: Simd, const W: usize>(
     simd: S,
     rows: &Rows,
-    lines: &[f32],
+    mut lines: &[f32],
     dim: usize,
 ) -> [[S::f32s; W]; TILE_ROWS] {
     let centered = first_rows::<TILE_ROWS>(rows.centered, dim);
     let mut sums = [[S::f32s::splat(simd, 0.0); W]; TILE_ROWS];
-    for (k, line) in zip(0..dim, lines.chunks_exact(W * S::f32s::LEN)) {
+    for k in 0..dim {
         // The same tile of the next block arrives while this one is multiplied.
         prefetch(rows.original, BLOCK_ROWS * dim + k * TILE_ROWS);
-        let queries = load::<S, W>(simd, line);
-        for (sums, row) in zip(&mut sums, centered) {
-            for (sum, queries) in zip(sums, queries) {
-                *sum = queries.mul_add(row[k], *sum);
+        let queries = load::<S, W>(simd, lines);
+        lines = &lines[W * S::f32s::LEN..];
+        for row in 0..TILE_ROWS {
+            for register in 0..W {
+                sums[row][register] =
+                    queries[register].mul_add(centered[row][k], sums[row][register]);
             }
         }
     }
     sums
-}
-
-#[inline(always)]
-fn load<S: Simd, const W: usize>(simd: S, line: &[f32]) -> [S::f32s; W] {
-    let mut registers = [S::f32s::splat(simd, 0.0); W];
-    for (index, register) in registers.iter_mut().enumerate() {
-        *register = S::f32s::from_slice(simd, &line[index * S::f32s::LEN..][..S::f32s::LEN]);
-    }
-    registers
 }
 
 /// Computes directly the distances to the queries whose bits are set in `chosen`.

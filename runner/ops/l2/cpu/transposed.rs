@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::{Shape, batch_len, first_rows, task_rows};
+use super::{Shape, batch_len, first_rows, load, task_rows};
 use crate::data::Array;
 use crate::model::{Case, Cost};
 use crate::op::{CpuCx, CpuVariant, Needs, Skip};
@@ -63,8 +63,8 @@ fn transpose<S: Simd>(_: S, vectors: &[f32], dim: usize, panels: &mut [f32]) {
     let height = REGISTERS * S::f32s::LEN;
     for (vectors, panel) in zip(vectors.chunks(height * dim), panels.chunks_mut(height * dim)) {
         for (row, vector) in vectors.chunks_exact(dim).enumerate() {
-            for (components, &value) in zip(panel.chunks_exact_mut(height), vector) {
-                components[row] = value;
+            for k in 0..dim {
+                panel[k * height + row] = vector[k];
             }
         }
     }
@@ -100,28 +100,28 @@ fn block<S: Simd, const Q: usize>(
     let (lanes, height) = (S::f32s::LEN, REGISTERS * S::f32s::LEN);
     let queries = first_rows::<Q>(&queries[first * shape.dim..], shape.dim);
     let mut sums = [[S::f32s::splat(simd, 0.0); REGISTERS]; Q];
-    for (k, components) in zip(0..shape.dim, panel.chunks_exact(height)) {
-        for (sums, query) in zip(&mut sums, queries) {
-            for (register, sum) in sums.iter_mut().enumerate() {
-                let components =
-                    S::f32s::from_slice(simd, &components[register * lanes..][..lanes]);
-                let difference = components - query[k];
-                *sum = difference.mul_add(difference, *sum);
+    for k in 0..shape.dim {
+        let components = load::<S, REGISTERS>(simd, &panel[k * height..]);
+        for query in 0..Q {
+            for register in 0..REGISTERS {
+                let difference = components[register] - queries[query][k];
+                sums[query][register] = difference.mul_add(difference, sums[query][register]);
             }
         }
     }
     let mut columns = [[0.0; TALLEST]; Q];
-    for (column, sums) in zip(&mut columns, sums) {
-        for (register, sum) in sums.into_iter().enumerate() {
-            sum.store_slice(&mut column[register * lanes..][..lanes]);
+    for query in 0..Q {
+        for register in 0..REGISTERS {
+            sums[query][register].store_slice(&mut columns[query][register * lanes..][..lanes]);
         }
     }
     if out.len() == height && shape.queries == 1 {
         return out.copy_from_slice(&columns[0][..height]);
     }
-    for (row, out) in zip(0..height, out.chunks_mut(shape.queries)) {
-        for (slot, column) in zip(&mut out[first..][..Q], &columns) {
-            *slot = column[row];
+    for row in 0..height.min(out.len() / shape.queries) {
+        let out = &mut out[row * shape.queries + first..][..Q];
+        for query in 0..Q {
+            out[query] = columns[query][row];
         }
     }
 }
