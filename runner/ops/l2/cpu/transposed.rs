@@ -19,8 +19,8 @@ const REGISTERS: usize = 4;
 /// The rows of a panel with the widest registers. Every task's rows are a multiple of it.
 const TALLEST: usize = 64;
 
-/// Beyond this, lanes are better filled with queries.
-const MOST_QUERIES: usize = 16;
+/// Beyond this, scattering the sums to their rows costs more than the layout saves.
+const MOST_QUERIES: usize = 8;
 
 pub struct Transposed;
 
