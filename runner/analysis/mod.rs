@@ -1,1 +1,24 @@
 //! Statistics and verdicts. Nothing here touches a device, a database or a clock.
+
+mod caveats;
+mod contest;
+mod crossing;
+mod curve;
+mod doubt;
+mod estimate;
+mod finding;
+mod flips;
+mod reason;
+mod refine;
+mod roofline;
+mod summary;
+mod survey;
+mod verdict;
+
+pub use contest::{duel, opponent_regime, opponents};
+pub use doubt::in_doubt;
+pub use refine::next_points;
+pub use roofline::{Ceiling, Roofline, roofline};
+pub use summary::summarize;
+pub use survey::{position, sweep_cases, sweep_duels};
+pub use verdict::verdicts;

@@ -1,0 +1,73 @@
+//! Reasons to take a verdict with care.
+
+use std::collections::BTreeMap;
+
+use super::finding::Finding;
+use super::reason::{describe_absence, percent};
+use super::roofline::roofline;
+use super::survey::Survey;
+use crate::model::{AdapterClass, Machine, Outcome, Param, Series};
+
+/// A variant whose ceilings account for less of its time than this may be badly written.
+const FAR_FROM_CEILING: f64 = 1.0 / 3.0;
+
+/// What the sweep lacks, whatever the adapter.
+pub fn omissions(survey: &Survey) -> Vec<String> {
+    let mut caveats = absences(survey);
+    let grid = survey.grid().iter().filter_map(Param::as_number);
+    let missed: Vec<_> = grid.filter(|&x| survey.cases.iter().all(|case| case.0 != x)).collect();
+    if let Some((&first, rest)) = missed.split_first().filter(|_| !survey.cases.is_empty()) {
+        caveats.push(format!("Nothing was measured {}.", survey.at_each(first, rest)));
+    }
+    caveats
+}
+
+/// One sentence for each variant that failed or was skipped, with the first reason given.
+fn absences(survey: &Survey) -> Vec<String> {
+    let mut absent = BTreeMap::<_, (&Series, Vec<f64>)>::new();
+    for &(x, case) in &survey.cases {
+        for series in case.series.iter().filter(|series| !series.is_ok()) {
+            let key = (&series.id.variant, series.status);
+            absent.entry(key).or_insert((series, Vec::new())).1.push(x);
+        }
+    }
+    let sentence = |(series, mut places): (&Series, Vec<f64>)| {
+        places.dedup();
+        format!("{}.", describe_absence(series, &survey.at_each(places[0], &places[1..])))
+    };
+    absent.into_values().map(sentence).collect()
+}
+
+pub fn virtual_adapter(machine: &Machine) -> Option<String> {
+    let adapter = machine.adapter.as_ref().filter(|each| each.class == AdapterClass::Virtual)?;
+    Some(format!("{} is a virtual adapter: the same GPU on bare metal may differ.", adapter.name))
+}
+
+/// The side that came second may have its code to blame.
+pub fn far_from_ceiling(finding: &Finding, machine: &Machine) -> Option<String> {
+    let loser = if finding.is_win() { finding.contest.cpu() } else { finding.contest.gpu() };
+    let place = roofline(machine, finding.point.case, loser.series)?;
+    // No ceiling is measured for scattered accesses, or for preparation.
+    let is_comparable = !place.scattered && !loser.series.id.regime.prepares();
+    (is_comparable && place.explained < FAR_FROM_CEILING).then(|| {
+        format!(
+            "The machine's ceilings account for {} of the time of `{}`, so its code, not the \
+             hardware, may be the cause.",
+            percent(place.explained),
+            loser.series.id.variant,
+        )
+    })
+}
+
+/// Points that the range of a win covers without proof.
+pub fn undecided_within_win(finding: &Finding) -> Option<String> {
+    let span = finding.wins().filter(|_| finding.is_win())?;
+    let covered = |x: f64| x >= span.from && span.to.is_none_or(|to| x <= to);
+    let open: Vec<_> = (finding.curve.points.iter())
+        .filter(|point| point.outcome == Outcome::Undecided && !point.case.refined)
+        .map(|point| point.x)
+        .filter(|&x| covered(x))
+        .collect();
+    let (&first, rest) = open.split_first()?;
+    Some(format!("The win is not confirmed {}.", finding.survey.at_each(first, rest)))
+}

@@ -1,0 +1,162 @@
+//! A verdict's range and reason, in words.
+
+use super::estimate::Estimate;
+use super::finding::{Finding, open_points};
+use super::roofline::{Ceiling, Roofline, roofline};
+use super::summary::Timed;
+use crate::model::{Machine, Regime, Series, Span, Status, VerdictKind, units};
+
+pub fn range(finding: &Finding) -> String {
+    let survey = finding.survey;
+    let spans = finding.spans();
+    let compared = || finding.curve.contested().map(|(point, _)| point.x);
+    let here = finding.point.x;
+    let stretch = match (survey.decided_at(), compared().next(), compared().next_back()) {
+        _ if !survey.has_positions() => "on this input".into(),
+        (None, Some(first), Some(last)) => describe_span(&Span { from: first, to: Some(last) }),
+        _ => format!("at {}", units::count(here)),
+    };
+    let outcome = match finding.kind {
+        _ if finding.is_win() && compared().count() == 1 => return stretch,
+        _ if finding.is_win() => return describe_spans(&spans),
+        VerdictKind::NoGo => format!("loses {stretch}"),
+        _ if survey.decided_at().is_some() || compared().count() == 1 => {
+            format!("undecided {stretch}")
+        }
+        _ => format!("no clear win {stretch}"),
+    };
+    if spans.is_empty() { outcome } else { format!("{outcome}; wins {}", describe_spans(&spans)) }
+}
+
+pub fn describe_spans(spans: &[Span]) -> String {
+    spans.iter().map(describe_span).collect::<Vec<_>>().join(", and ")
+}
+
+fn describe_span(span: &Span) -> String {
+    let from = units::count(span.from);
+    match span.to {
+        None => format!("from {from}"),
+        Some(to) if to == span.from => format!("at {from}"),
+        Some(to) => format!("from {from} to {}", units::count(to)),
+    }
+}
+
+pub fn reason(finding: &Finding, machine: &Machine) -> String {
+    let place = |timed: &Timed| roofline(machine, finding.point.case, timed.series);
+    let (gpu, cpu) = (place(finding.contest.gpu()), place(finding.contest.cpu()));
+    let mut sentences = vec![score(finding)];
+    sentences.extend(gpu.or(cpu).and_then(|place| character(&place)));
+    let limits = [gpu.map(|gpu| limit("GPU", &gpu)), cpu.map(|cpu| limit("CPU", &cpu))];
+    sentences.extend(limits.into_iter().flatten());
+    sentences.extend(dominant_phase(finding.contest.gpu()));
+    sentences.extend(harder_regime(finding));
+    sentences.join(" ")
+}
+
+/// Who met whom, and how it ended.
+fn score(finding: &Finding) -> String {
+    let (gpu, cpu) = (finding.contest.gpu(), finding.contest.cpu());
+    let setting =
+        format!("{} {}", finding.survey.at(finding.point.x), setting(finding.curve.regime));
+    let result = format!(
+        "the GPU's `{}` takes {} against {} for `{}` on {}: a speed-up of {}",
+        gpu.series.id.variant,
+        units::nanoseconds(gpu.nanoseconds()),
+        units::nanoseconds(cpu.nanoseconds()),
+        cpu.series.id.variant,
+        counted(cpu.series.id.threads as u64, "thread"),
+        describe_speedup(&finding.contest.speedup),
+    );
+    if finding.is_win() {
+        return format!("{}, {result}.", capitalized(&setting));
+    }
+    let margin = units::ratio(finding.curve.margin);
+    format!("At best, {setting}, {result}, where a win needs {margin}.")
+}
+
+pub fn setting(regime: Regime) -> &'static str {
+    match regime {
+        Regime::Transfer => "with the transfer included",
+        Regime::Chained => "with the result left on the device",
+        _ => "with the data resident",
+    }
+}
+
+fn character(place: &Roofline) -> Option<String> {
+    let intensity = units::significant(place.flops_per_byte);
+    match (place.flops_per_byte > 0.0, place.scattered) {
+        (true, false) => Some(format!("The op does {intensity} FLOPs a byte.")),
+        (true, true) => Some(format!(
+            "The op does {intensity} FLOPs a byte at scattered addresses, so it cannot stream."
+        )),
+        (false, true) => Some("The op uses scattered addresses, so it cannot stream.".into()),
+        (false, false) => None,
+    }
+}
+
+fn limit(side: &str, place: &Roofline) -> String {
+    let share = percent(place.share);
+    let height = match place.ceiling {
+        Ceiling::SubmitFloor => {
+            let (floor, share) = (units::nanoseconds(place.limit), percent(place.share.min(1.0)));
+            return format!("The {floor} submit floor is {share} of the {side}'s time.");
+        }
+        Ceiling::Arithmetic => units::flops(place.limit),
+        Ceiling::Bus | Ceiling::Memory => units::bytes_per_second(place.limit),
+    };
+    let from_cache = place.in_cache && place.ceiling == Ceiling::Memory;
+    let note = if from_cache { ", on data that fits its cache" } else { "" };
+    format!("The {side} reaches {share} of its {} ceiling ({height}){note}.", place.ceiling)
+}
+
+fn dominant_phase(gpu: &Timed) -> Option<String> {
+    let (phase, ns) = gpu.phases().into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some(format!("The GPU's longest phase is `{phase}`, at {}.", percent(ns / gpu.nanoseconds())))
+}
+
+/// Why a conditional win has its condition.
+fn harder_regime(finding: &Finding) -> Option<String> {
+    let survey = finding.survey;
+    let harder = survey.curves.iter().rfind(|curve| curve.regime < finding.curve.regime);
+    let curve = harder.filter(|_| finding.is_win())?;
+    let is_open = open_points(survey).any(|(open, _)| open.regime == curve.regime);
+    let setting = capitalized(setting(curve.regime));
+    Some(match Finding::best(survey, [curve], |_| true) {
+        None => format!("{setting}, it was not compared."),
+        Some(best) => {
+            let outcome = if is_open { "is undecided" } else { "loses" };
+            let speedup = describe_speedup(&best.contest.speedup);
+            format!("{setting}, it {outcome}: {speedup} at best.")
+        }
+    })
+}
+
+/// `8.1× (7.9 to 8.3)`.
+pub fn describe_speedup(speedup: &Estimate) -> String {
+    let [low, high] = speedup.interval().map(units::significant);
+    format!("{} ({low} to {high})", units::ratio(speedup.value()))
+}
+
+/// `` `tiled` failed at size 4Mi (wrong answer) ``.
+pub fn describe_absence(series: &Series, place: &str) -> String {
+    let fate = match series.status {
+        Status::Failed => "failed",
+        Status::Skipped => "was skipped",
+        Status::Ok => "has no time",
+    };
+    let cause = series.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    format!("`{}` {fate} {place}{cause}", series.id.variant)
+}
+
+pub fn percent(share: f64) -> String {
+    if share < 0.01 { "under 1%".into() } else { format!("{:.0}%", share * 100.0) }
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
