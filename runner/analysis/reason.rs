@@ -46,11 +46,19 @@ pub fn reason(finding: &Finding, machine: &Machine) -> String {
     let (gpu, cpu) = (place(finding.contest.gpu()), place(finding.contest.cpu()));
     let mut sentences = vec![score(finding)];
     sentences.extend(gpu.or(cpu).and_then(|place| character(&place)));
-    let limits = [gpu.map(|gpu| limit("GPU", &gpu)), cpu.map(|cpu| limit("CPU", &cpu))];
-    sentences.extend(limits.into_iter().flatten());
+    sentences.extend(limits(finding, machine));
     sentences.extend(dominant_phase(finding.contest.gpu()));
     sentences.extend(harder_regime(finding));
     sentences.join(" ")
+}
+
+/// The ceiling that binds each side, and the share of it reached.
+pub fn limits(finding: &Finding, machine: &Machine) -> Option<String> {
+    let sides = [("GPU", finding.contest.gpu()), ("CPU", finding.contest.cpu())];
+    let sentences = sides.into_iter().filter_map(|(side, timed)| {
+        Some(limit(side, &roofline(machine, finding.point.case, timed.series)?))
+    });
+    sentences.reduce(|gpu, cpu| format!("{gpu} {cpu}"))
 }
 
 /// Who met whom, and how it ended.

@@ -4,7 +4,7 @@ use super::caveats::{far_from_ceiling, omissions, undecided_within_win, virtual_
 use super::crossing::crossovers;
 use super::finding::Finding;
 use super::flips::flips;
-use super::reason::{range, reason, setting};
+use super::reason::{limits, range, reason, setting};
 use super::survey::{Survey, sweep_cases};
 use crate::model::{AdapterClass, Machine, ParamKind, Params, Run, Verdict, VerdictKind, units};
 
@@ -87,6 +87,7 @@ fn blank(survey: &Survey, params: Params) -> Verdict {
         projected_win: None,
         range: String::new(),
         reason: String::new(),
+        limits: None,
         flips: Vec::new(),
         caveats: omissions(survey),
         crossovers: Vec::new(),
@@ -136,6 +137,7 @@ fn found(run: &Run, finding: &Finding, blank: Verdict) -> Verdict {
         projected_win,
         range: range(finding),
         reason: reason(finding, machine),
+        limits: limits(finding, machine),
         flips: flips(finding, machine).into_iter().chain(projection).collect(),
         caveats: caveats.into_iter().flatten().chain(blank.caveats).collect(),
         ..blank

@@ -88,6 +88,8 @@ pub struct Verdict {
     pub range: String,
     /// Why, in a sentence or two built from the measurements.
     pub reason: String,
+    /// The part of the reason that says what limits each side, for a table cell.
+    pub limits: Option<String>,
     /// What would flip it or, if it is inconclusive, settle it.
     pub flips: Vec<String>,
     /// Reasons for care: a virtual adapter, a kernel far from its ceiling, a failed variant.
