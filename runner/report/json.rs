@@ -1,0 +1,103 @@
+//! `results.json`. Scripts outside the project read it, so fields are only ever added.
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::plots::Plot;
+use super::section::Section;
+use crate::analysis::summarize;
+use crate::model::{CaseResult, Run, RunInfo, Series};
+
+const FORMAT: u32 = 1;
+
+pub fn results(run: &Run, sections: &[Section], plots: &[Vec<Plot>]) -> Result<String> {
+    let results = run.cases.iter().flat_map(|case| case.series.iter().map(|one| result(case, one)));
+    let plots = sections.iter().zip(plots).flat_map(|(section, plots)| {
+        let (bench, params) = (&section.verdict.bench, &section.verdict.params);
+        plots.iter().map(move |plot| {
+            json!({ "bench": bench, "params": params, "kind": plot.kind, "file": plot.file })
+        })
+    });
+    let document = json!({
+        "format": FORMAT,
+        "run": run_info(&run.info),
+        "machine": run.machine,
+        "cases": run.cases.iter().map(case).collect::<Value>(),
+        "results": results.collect::<Value>(),
+        "verdicts": sections.iter().map(|section| &section.verdict).collect::<Vec<_>>(),
+        "comparisons": [],
+        "plots": plots.collect::<Value>(),
+    });
+    Ok(serde_json::to_string_pretty(&document)? + "\n")
+}
+
+/// The PNG files that an earlier `results.json` lists. Any other file lists none.
+pub fn plot_files(document: &[u8]) -> Vec<String> {
+    #[derive(Deserialize)]
+    struct Document {
+        format: u32,
+        plots: Vec<Entry>,
+    }
+    #[derive(Deserialize)]
+    struct Entry {
+        file: String,
+    }
+    match serde_json::from_slice(document) {
+        Ok(Document { format: FORMAT, plots }) => plots.into_iter().map(|plot| plot.file).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn run_info(info: &RunInfo) -> Value {
+    let commit = info.commit.as_ref();
+    json!({
+        "id": info.id,
+        "commit": commit.map(|commit| &commit.hash),
+        "branch": commit.and_then(|commit| commit.branch.as_ref()),
+        "dirty": info.dirty,
+        "complete": info.complete,
+        "started": info.started,
+        "seconds": info.seconds,
+        "flags": info.flags,
+    })
+}
+
+fn case(result: &CaseResult) -> Value {
+    json!({
+        "bench": result.case.bench,
+        "op": result.case.op,
+        "params": result.case.params,
+        "cost": result.cost,
+        "facts": result.facts,
+        "versions": result.versions,
+        "refined": result.refined,
+    })
+}
+
+fn result(result: &CaseResult, series: &Series) -> Value {
+    let summary = summarize(series);
+    let summary = summary.as_ref();
+    json!({
+        "bench": result.case.bench,
+        "op": result.case.op,
+        "params": result.case.params,
+        "refined": result.refined,
+        "variant": series.id.variant,
+        "side": series.id.side,
+        "regime": series.id.regime,
+        "threads": series.id.threads,
+        "settings": series.settings,
+        "status": series.status,
+        "reason": series.reason,
+        "median_ns": summary.map(|summary| summary.median_ns),
+        "interval_ns": summary.map(|summary| summary.interval_ns),
+        "phases_ns": summary.map_or(json!({}), |summary| json!(summary.phases_ns)),
+        "processes": summary.map_or(0, |summary| summary.processes),
+        "samples": summary.map_or(0, |summary| summary.samples),
+        "kernel_ns": series.kernel_ns,
+        "compile_ns": series.compile_ns,
+        "answer": series.checked.answer,
+        "metrics": series.checked.metrics,
+    })
+}

@@ -1,0 +1,167 @@
+//! The first screen, in words that the page, the summary and the terminal share.
+
+use serde::Serialize;
+
+use super::section::Section;
+use super::text::plural;
+use crate::model::{
+    AdapterClass, Machine, Regime, Run, RunInfo, SeriesId, Side, Status, VerdictKind, units,
+};
+
+#[derive(Serialize)]
+pub struct Overview {
+    pub hardware: String,
+    pub run: String,
+    /// What a reader must know before trusting anything else.
+    pub notices: Vec<String>,
+    pub warnings: Vec<String>,
+    pub failures: Vec<Failure>,
+    /// `3 go, 1 no-go`.
+    pub tally: String,
+    pub rows: Vec<Row>,
+}
+
+/// The series of one case that failed for one reason.
+#[derive(Serialize)]
+pub struct Failure {
+    pub case: String,
+    pub series: String,
+    pub reason: String,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub title: String,
+    pub slug: String,
+    pub verdict: VerdictKind,
+    /// The adapter is virtual, which is said beside every verdict.
+    pub is_virtual: bool,
+    pub range: String,
+    pub speedup: String,
+    pub opponent: String,
+    pub reason: String,
+    /// The gist of the reason or, where nothing is claimed about a GPU, the best times.
+    pub brief: String,
+    pub caveats: Vec<String>,
+}
+
+impl Overview {
+    pub fn new(run: &Run, sections: &[Section]) -> Self {
+        let rows: Vec<Row> = sections.iter().map(row).collect();
+        let tally = VerdictKind::ALL.iter().filter_map(|kind| {
+            let count = rows.iter().filter(|row| row.verdict == *kind).count();
+            (count > 0).then(|| format!("{count} {kind}"))
+        });
+        Self {
+            hardware: hardware(&run.machine),
+            run: run_line(&run.info),
+            notices: notices(run),
+            warnings: run.machine.environment.warnings.clone(),
+            failures: failures(run),
+            tally: tally.collect::<Vec<_>>().join(", "),
+            rows,
+        }
+    }
+}
+
+/// The two sides, in a line.
+pub fn hardware(machine: &Machine) -> String {
+    let adapter = machine.adapter.as_ref().map_or("no adapter".into(), |adapter| {
+        let (name, backend) = (&adapter.name, &adapter.backend);
+        match adapter.class {
+            AdapterClass::Hardware => format!("{name} ({backend})"),
+            class => format!("{name} ({backend}, {class} adapter)"),
+        }
+    });
+    format!("{} ({}) · {adapter}", machine.cpu.model, plural(machine.cpu.threads, "thread"))
+}
+
+/// When, and at which commit.
+pub fn run_line(info: &RunInfo) -> String {
+    let commit = info.commit.as_ref().map(|commit| {
+        let changes = if info.dirty { " with uncommitted changes" } else { "" };
+        format!(" · commit {:.10}{changes}", commit.hash)
+    });
+    let incomplete = if info.complete { "" } else { " · incomplete run" };
+    format!("{}{}{incomplete}", info.started, commit.unwrap_or_default())
+}
+
+fn notices(run: &Run) -> Vec<String> {
+    let incomplete = (!run.info.complete).then_some(
+        "This run is incomplete: it stopped early, and shows only the cases that finished.",
+    );
+    let adapter = match run.machine.adapter.as_ref().map(|adapter| adapter.class) {
+        Some(AdapterClass::Hardware) => None,
+        Some(AdapterClass::Virtual) => {
+            Some("The adapter is virtual: its timings may differ from those of the GPU behind it.")
+        }
+        Some(AdapterClass::Software) => Some(
+            "The adapter is software that runs on the CPU: its timings say nothing about a GPU.",
+        ),
+        None => Some("No adapter was found: only the CPU side was measured."),
+    };
+    let debug = (!run.machine.environment.optimized)
+        .then_some("This is a debug build, which slows the CPU side most: build with --release.");
+    [incomplete, adapter, debug].into_iter().flatten().map(String::from).collect()
+}
+
+fn failures(run: &Run) -> Vec<Failure> {
+    let mut failures: Vec<Failure> = Vec::new();
+    for result in &run.cases {
+        for series in result.series.iter().filter(|series| series.status == Status::Failed) {
+            let (case, reason) =
+                (result.case.to_string(), series.reason.clone().unwrap_or_default());
+            match failures.iter_mut().find(|seen| seen.case == case && seen.reason == reason) {
+                Some(seen) => seen.series += &format!(", {}", series.id),
+                None => failures.push(Failure { case, series: series.id.to_string(), reason }),
+            }
+        }
+    }
+    failures
+}
+
+fn row(section: &Section) -> Row {
+    let verdict = &section.verdict;
+    let speedup = verdict.best_speedup.filter(|_| section.claims()).map(|speedup| {
+        let at = verdict.best_at.map(|at| format!(" at {}", units::count(at)));
+        let regime = verdict.regime.map(|regime| format!(", {regime}"));
+        format!("{}{}{}", units::ratio(speedup), at.unwrap_or_default(), regime.unwrap_or_default())
+    });
+    let opponent = verdict.opponent.as_ref().filter(|_| section.claims()).map(|name| {
+        let threads =
+            verdict.opponent_threads.map(|count| format!(", {}", plural(count, "thread")));
+        format!("{name}{}", threads.unwrap_or_default())
+    });
+    let brief = match verdict.verdict {
+        VerdictKind::NoGpu => best_times(section),
+        VerdictKind::Inconclusive => None,
+        _ => verdict.limits.clone(),
+    };
+    Row {
+        title: section.title.clone(),
+        slug: section.slug.clone(),
+        verdict: verdict.verdict,
+        is_virtual: section.adapter_class() == Some(AdapterClass::Virtual),
+        range: verdict.range.clone(),
+        speedup: speedup.unwrap_or_default(),
+        opponent: opponent.unwrap_or_default(),
+        reason: verdict.reason.clone(),
+        brief: brief.unwrap_or_else(|| verdict.reason.clone()),
+        caveats: verdict.caveats.clone(),
+    }
+}
+
+/// Each side's best time, at the last position where the most sides were timed.
+fn best_times(section: &Section) -> Option<String> {
+    let sides = [(Side::Cpu, Regime::Host), (Side::Gpu, Regime::Resident)];
+    let timed = section.points.iter().map(|point| {
+        let times = sides.iter().filter_map(|&(side, regime)| {
+            let (series, summary) = point.fastest(|id: &SeriesId| id.regime == regime)?;
+            let time = units::nanoseconds(summary.median_ns);
+            Some(format!("{} {time} by {}", section.side_name(side), series.id))
+        });
+        (point.at, times.collect::<Vec<_>>())
+    });
+    let (at, times) = timed.max_by_key(|(_, times)| times.len())?;
+    (!times.is_empty()).then(|| format!("At {}: {}.", section.place(at), times.join("; ")))
+}
