@@ -1,7 +1,9 @@
+use std::path::Path;
+
 use breakeven::data::generate::scattered_key;
-use breakeven::data::{Array, Data, Element, FileData, Files};
+use breakeven::data::{Array, Data, Element, FileData, Files, read};
 use breakeven::kernels::hash::hash_key;
-use breakeven::model::{Case, Checked};
+use breakeven::model::{Case, Checked, Columns, FileInput};
 use proptest::prelude::*;
 
 use super::harness::{
@@ -125,6 +127,33 @@ fn the_oracle_refuses_wrong_groups() {
         let message = rejection(&case(3), &inputs(&[4, 9, 4], &[1, 5, 2]), &got);
         assert!(message.contains(expected), "{message}");
     }
+}
+
+#[test]
+fn real_flights_give_their_known_groups() {
+    let Some(data) = std::env::var_os("BREAKEVEN_TEST_DATA") else { return };
+    let folder = Path::new(&data).join("inputs");
+    let expected: toml::Table =
+        std::fs::read_to_string(folder.join("expected.toml")).unwrap().parse().unwrap();
+    let known = |section: &str, name: &str| expected[section][name].as_integer().unwrap();
+    let column = |input: &str, name: &str| {
+        let paths = vec![folder.join(expected["group_by"]["file"].as_str().unwrap())];
+        (input.into(), FileInput { paths, columns: Some(Columns::Name(name.into())), header: None })
+    };
+    let operator = REGISTRY.get("group_by").unwrap();
+    let columns = [column("keys", "origin"), column("values", "count")].into();
+    let files = read::files(&columns, &operator.info).unwrap();
+    let case = case(files["keys"].array.len());
+    let answer = assert_right_from(&case, &files).answer;
+    assert_eq!(answer["groups"], known("group_by", "groups"));
+    assert_eq!(answer["sum"], known("sum", "sum"));
+
+    // Every variant matched the reference, so this holds for each one's groups.
+    let inputs = inputs(files["keys"].array.cast(), files["values"].array.cast());
+    let reference = operator.op.reference(&case, &inputs).unwrap();
+    let sums = reference.array("groups").unwrap().cast::<[i64; 2]>().iter().map(|group| group[1]);
+    let squares: i64 = sums.map(|sum| sum * sum).sum();
+    assert_eq!(squares, known("group_by", "sum_of_squared_group_sums"));
 }
 
 proptest! {

@@ -4,6 +4,7 @@
 //! rest by partition. Then each partition is merged, in a table that fits the cache. A sample
 //! sets the sizes, so that few groups never leave the first tables and many never enter them.
 
+mod batch;
 mod plan;
 mod spill;
 mod table;
@@ -81,10 +82,10 @@ fn merge(plan: &Plan, workers: &mut [Worker], spill: &Spill, merged: &mut [Vec<G
         while let Some((partition, groups)) = take(&partitions) {
             table.reset(plan.merge_slots(expected), plan.partition_bits);
             for partials in &partials {
-                table.add_all(&partials[partition], |&group| group);
+                table.add_all(&partials[partition]);
             }
             for rows in spill.partition(partition) {
-                table.add_all(rows, |&row| row.into());
+                table.add_all(rows);
             }
             groups.clear();
             groups.extend_from_slice(table.drain());

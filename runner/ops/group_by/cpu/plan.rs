@@ -1,5 +1,6 @@
 //! How to run a call, judged from a random sample of its keys.
 
+use super::batch::BATCH;
 use super::spill::Row;
 use super::table::Table;
 use crate::kernels::hash::{hash_key, slot_of};
@@ -80,7 +81,10 @@ impl Sample {
         let rows = (2 * keys.len().isqrt()).min(keys.len());
         table.reset((4 * rows).next_power_of_two(), 0);
         let pick = |draw: usize| keys[slot_of(hash_key(draw as u32), keys.len())];
-        table.add_each(rows, |draw| Row { key: pick(draw), value: 0 }.into());
+        for start in (0..rows).step_by(BATCH) {
+            let draws = start..rows.min(start + BATCH);
+            table.add_batch(draws.map(|draw| Row { key: pick(draw), value: 0 }.into()));
+        }
         let groups = table.drain();
         let seen = |times| groups.iter().filter(|group| group.count == times).count();
         Self { rows, distinct: groups.len(), seen_once: seen(1), seen_twice: seen(2) }

@@ -3,8 +3,11 @@
 //! A morsel is sorted while it is in the cache, so the input is read once, and no partition needs
 //! memory of its own.
 
-use super::Group;
+use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd_macros::simd;
+
 use super::plan::Plan;
+use super::{Group, at_least};
 use crate::data::Array;
 use crate::kernels::prefetch::prefetch;
 
@@ -68,24 +71,40 @@ impl Spill {
 }
 
 impl Room<'_> {
-    /// Takes `len` rows, by a counting sort.
-    #[inline(always)]
-    pub fn fill(self, plan: &Plan, len: usize, row: impl Fn(usize) -> Row) {
-        for index in 0..len {
-            if index % ROWS_PER_LINE == 0 {
-                prefetch(self.rows, index);
-            }
-            self.ends[plan.partition_of(row(index).key)] += 1;
+    /// Takes the rows, by a counting sort. `partitions` is scratch memory.
+    pub fn fill(
+        self,
+        plan: &Plan,
+        rows: impl ExactSizeIterator<Item = Row> + Clone,
+        partitions: &mut Vec<u16>,
+    ) {
+        let (partitions, keys) =
+            (at_least(partitions, rows.len()), rows.clone().map(|row| row.key));
+        dispatch!(Level::new(), simd => find_partitions(simd, plan, keys, partitions));
+        for (line, partitions) in partitions.chunks(ROWS_PER_LINE).enumerate() {
+            prefetch(self.rows, line * ROWS_PER_LINE);
+            partitions.iter().for_each(|&partition| self.ends[usize::from(partition)] += 1);
         }
         let mut start = 0;
         for end in self.ends.iter_mut() {
             start += std::mem::replace(end, start);
         }
-        for index in 0..len {
-            let row = row(index);
-            let end = &mut self.ends[plan.partition_of(row.key)];
-            self.rows[*end as usize] = row;
-            *end += 1;
+        for (row, &partition) in rows.zip(&*partitions) {
+            let end = &mut self.ends[usize::from(partition)];
+            let place = std::mem::replace(end, *end + 1);
+            self.rows[place as usize] = row;
         }
+    }
+}
+
+#[simd]
+fn find_partitions<S: Simd>(
+    _: S,
+    plan: &Plan,
+    keys: impl Iterator<Item = u32>,
+    partitions: &mut [u16],
+) {
+    for (key, partition) in keys.zip(partitions) {
+        *partition = plan.partition_of(key) as u16;
     }
 }

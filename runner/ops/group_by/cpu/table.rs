@@ -1,30 +1,42 @@
 //! A hash table of groups with linear probing, filled a batch at a time.
 //!
 //! A batch is hashed with vector instructions, and then probed in rounds: every row tries one
-//! slot, and those that miss are listed for the next round. No branch depends on a key, so none
-//! is mispredicted, and the cache misses of many rows overlap.
+//! slot, and those that miss are listed for the next round. So a collision is no mispredicted
+//! branch, and the cache misses of many rows overlap. Only then are the rows added: searching
+//! among slots that are being written takes twice as long.
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::Group;
+use super::batch::{BATCH, differences};
 use crate::data::Array;
 use crate::kernels::hash::hash_key;
 
-pub const BATCH: usize = 256;
+/// Slots that take the rows that a full table refuses, so that adding needs no branch.
+const SINKS: usize = 16;
 
 pub struct Table {
+    /// 2^bits slots, in which key 0 means empty; then key 0's own slot; then the sinks.
     slots: Array,
     bits: u32,
     /// The top bits of the hash that chose a partition, and so are alike in all its keys.
     spent_bits: u32,
-    /// The slots in use, perhaps less that of key 0, which matches an empty slot.
     used: usize,
-    /// For each row of the batch, the slot that it tries next.
-    places: [u32; BATCH],
-    missed: [u8; BATCH],
+    search: Search,
     moving: Vec<Group>,
     level: Level,
+}
+
+/// A batch's search for its slots.
+#[repr(align(64))]
+struct Search {
+    keys: [u32; BATCH],
+    places: [u32; BATCH],
+    /// The keys that the first round found there.
+    held: [u32; BATCH],
+    /// The rows whose place does not hold their key.
+    missed: [u8; BATCH],
 }
 
 impl Default for Table {
@@ -34,8 +46,7 @@ impl Default for Table {
             bits: 0,
             spent_bits: 0,
             used: 0,
-            places: [0; BATCH],
-            missed: [0; BATCH],
+            search: Search { keys: [0; _], places: [0; _], held: [0; _], missed: [0; _] },
             moving: Vec::new(),
             level: Level::new(),
         }
@@ -47,13 +58,13 @@ impl Table {
     pub fn reset(&mut self, slots: usize, spent_bits: u32) {
         // A table that is half full then has room for a batch.
         let slots = slots.max(4 * BATCH);
-        self.slots.reuse_as::<u32>(slots * Group::WORDS).fill(0);
+        self.slots.reuse_as::<u32>((slots + 1 + SINKS) * Group::WORDS).fill(0);
         (self.bits, self.spent_bits, self.used) = (slots.ilog2(), spent_bits, 0);
     }
 
     /// Its groups. It must be reset before it is used again.
     pub fn drain(&mut self) -> &[Group] {
-        let (slots, mut len) = (self.slots.cast_mut::<Group>(), 0);
+        let (slots, mut len) = (&mut self.slots.cast_mut::<Group>()[..=1 << self.bits], 0);
         for index in 0..slots.len() {
             let group = slots[index];
             slots[len] = group;
@@ -63,76 +74,41 @@ impl Table {
     }
 
     /// Adds every item, growing as it must.
-    pub fn add_all<T>(&mut self, items: &[T], group: impl Fn(&T) -> Group) {
+    pub fn add_all(&mut self, items: &[impl Copy + Into<Group>]) {
         for batch in items.chunks(BATCH) {
             if self.is_full() {
                 self.grow();
             }
-            self.add_batch(batch.len(), |row| group(&batch[row]));
-        }
-    }
-
-    /// Adds `len` rows, for which it must have room.
-    pub fn add_each(&mut self, len: usize, row: impl Fn(usize) -> Group) {
-        for start in (0..len).step_by(BATCH) {
-            self.add_batch(BATCH.min(len - start), |index| row(start + index));
+            self.add_batch(batch.iter().map(|&item| item.into()));
         }
     }
 
     /// Adds up to [`BATCH`] rows. A full table takes only those whose key is in the first slot
-    /// tried, as the earliest and so the most frequent keys are. Returns the others.
+    /// tried, as the earliest and so the most frequent keys are. Returns the others' numbers.
     #[inline(always)]
-    pub fn add_batch(&mut self, len: usize, row: impl Fn(usize) -> Group) -> &[u8] {
-        assert!(len <= BATCH);
-        let (places, shifts) = (&mut self.places[..len], (self.spent_bits, 32 - self.bits));
-        dispatch!(self.level, simd => first_places(simd, places, shifts, &row));
-        let mut missed = self.add_to_known(len, &row);
-        if !self.is_full() {
+    pub fn add_batch(&mut self, rows: impl ExactSizeIterator<Item = Group> + Clone) -> &[u8] {
+        let (len, bits, full) = (rows.len(), self.bits, self.is_full());
+        let (search, slots) = (&mut self.search, self.slots.cast_mut::<Group>());
+        let keys = rows.clone().map(|row| row.key);
+        dispatch!(self.level, simd => start(simd, search, keys, bits, self.spent_bits));
+        let mut missed = search.first_round(self.level, slots, len);
+        if full {
+            search.sink(missed, (1 << bits) + 1);
+        } else {
             while missed > 0 {
-                missed = self.probe_round(missed, &row);
+                missed = search.next_round(&mut slots[..1 << bits], missed, &mut self.used);
             }
         }
-        &self.missed[..missed]
+        for (row, &place) in rows.zip(&search.places) {
+            let slot = &mut slots[place as usize];
+            slot.count = slot.count.wrapping_add(row.count);
+            slot.sum = slot.sum.wrapping_add(row.sum);
+        }
+        &search.missed[..missed]
     }
 
     fn is_full(&self) -> bool {
         self.used > 1 << (self.bits - 1)
-    }
-
-    /// The first round, which claims no slots. Returns how many rows missed.
-    #[inline(always)]
-    fn add_to_known(&mut self, len: usize, row: impl Fn(usize) -> Group) -> usize {
-        let (slots, mut missed) = (self.slots.cast_mut::<Group>(), 0);
-        for (index, &place) in self.places[..len].iter().enumerate() {
-            let (slot, row) = (&mut slots[place as usize], row(index));
-            let hit = slot.key == row.key;
-            add_if(hit, slot, row);
-            self.missed[missed % BATCH] = index as u8;
-            missed += usize::from(!hit);
-        }
-        missed
-    }
-
-    /// Tries a slot for each row that has missed. Returns how many missed again.
-    #[inline(always)]
-    fn probe_round(&mut self, pending: usize, row: impl Fn(usize) -> Group) -> usize {
-        let (slots, mut missed, mut claimed) = (self.slots.cast_mut::<Group>(), 0, 0);
-        let mask = slots.len() - 1;
-        for turn in 0..pending {
-            let index = usize::from(self.missed[turn % BATCH]);
-            let place = self.places[index] as usize & mask;
-            let (slot, row) = (&mut slots[place], row(index));
-            let empty = slot.count == 0;
-            slot.key = std::hint::select_unpredictable(empty, row.key, slot.key);
-            let hit = slot.key == row.key;
-            add_if(hit, slot, row);
-            self.places[index] = (place + 1) as u32;
-            self.missed[missed % BATCH] = index as u8;
-            missed += usize::from(!hit);
-            claimed += usize::from(empty);
-        }
-        self.used += claimed;
-        missed
     }
 
     #[cold]
@@ -141,25 +117,67 @@ impl Table {
         groups.clear();
         groups.extend_from_slice(self.drain());
         self.reset(4 << self.bits, self.spent_bits);
-        self.add_each(groups.len(), |index| groups[index]);
+        for batch in groups.chunks(BATCH) {
+            self.add_batch(batch.iter().copied());
+        }
         self.moving = groups;
     }
 }
 
-#[inline(always)]
-fn add_if(hit: bool, slot: &mut Group, row: Group) {
-    slot.count += row.count * u32::from(hit);
-    slot.sum += row.sum & -i64::from(hit);
+#[simd]
+fn start<S: Simd>(
+    _: S,
+    search: &mut Search,
+    keys: impl Iterator<Item = u32>,
+    bits: u32,
+    spent_bits: u32,
+) {
+    for (key, (copy, place)) in keys.zip(search.keys.iter_mut().zip(&mut search.places)) {
+        let home = hash_key(key).rotate_left(spent_bits) >> (32 - bits);
+        (*copy, *place) = (key, if key == 0 { 1 << bits } else { home });
+    }
 }
 
-#[simd]
-fn first_places<S: Simd>(
-    _: S,
-    places: &mut [u32],
-    (spent_bits, spare_bits): (u32, u32),
-    row: &impl Fn(usize) -> Group,
-) {
-    for (index, place) in places.iter_mut().enumerate() {
-        *place = hash_key(row(index).key).rotate_left(spent_bits) >> spare_bits;
+impl Search {
+    /// Only reads the slots. Returns how many rows missed.
+    #[inline(never)]
+    fn first_round(&mut self, level: Level, slots: &[Group], len: usize) -> usize {
+        // Eight at a time, or the loop's own instructions would be most of the work.
+        let places = self.places[..len.next_multiple_of(8)].as_chunks::<8>().0;
+        for (held, places) in self.held.as_chunks_mut::<8>().0.iter_mut().zip(places) {
+            for lane in 0..8 {
+                // Past the batch's end, places are left over from earlier batches.
+                if let Some(slot) = slots.get(places[lane] as usize) {
+                    held[lane] = slot.key;
+                }
+            }
+        }
+        differences(level, &self.keys[..len], &self.held[..len], &mut self.missed)
+    }
+
+    /// Each row that missed claims its place if that is empty, and otherwise tries the next.
+    #[inline(never)]
+    fn next_round(&mut self, slots: &mut [Group], pending: usize, used: &mut usize) -> usize {
+        let (mask, mut missed) = (slots.len() - 1, 0);
+        for turn in 0..pending {
+            let row = usize::from(self.missed[turn % BATCH]);
+            let (key, place) = (self.keys[row], self.places[row] as usize & mask);
+            let held = slots[place].key;
+            let place = (place + usize::from((held != 0) & (held != key))) & mask;
+            let held = slots[place].key;
+            let empty = held == 0;
+            slots[place].key = std::hint::select_unpredictable(empty, key, held);
+            *used += usize::from(empty);
+            self.places[row] = place as u32;
+            self.missed[missed % BATCH] = row as u8;
+            missed += usize::from(!empty & (held != key));
+        }
+        missed
+    }
+
+    fn sink(&mut self, missed: usize, first_sink: usize) {
+        for (turn, &row) in self.missed[..missed].iter().enumerate() {
+            self.places[usize::from(row)] = (first_sink + turn % SINKS) as u32;
+        }
     }
 }

@@ -1,9 +1,11 @@
 //! The first phase, on one thread.
 
+use super::batch::{BATCH, Runs};
 use super::plan::Plan;
 use super::spill::{Room, Row};
-use super::table::{BATCH, Table};
+use super::table::Table;
 use super::{Group, at_least};
+use crate::kernels::prefetch::prefetch;
 
 /// Aligned so that no two workers write to one cache line.
 #[derive(Default)]
@@ -14,6 +16,8 @@ pub struct Worker {
     pub partials: Vec<Vec<Group>>,
     /// The rows of a morsel that the table did not take.
     refused: Vec<Row>,
+    /// The partition of each row that is being spilled.
+    partitions: Vec<u16>,
     spilled: bool,
 }
 
@@ -38,32 +42,34 @@ impl Worker {
     pub fn add_morsel(&mut self, plan: &Plan, keys: &[u32], values: Option<&[i32]>, room: Room) {
         static ZEROS: [i32; Plan::LONGEST_MORSEL] = [0; _];
         let values = &values.unwrap_or(&ZEROS)[..keys.len()];
-        let batches = keys.chunks(BATCH).zip(values.chunks(BATCH));
-        if has_long_runs(keys) {
-            let mut runs = [Group::default(); BATCH];
-            for (keys, values) in batches {
-                self.add_runs(plan, fold_runs(keys, values, &mut runs));
+        // A batch reads its columns in bursts, which the hardware does not fetch ahead of.
+        let batches = keys.chunks(BATCH).zip(values.chunks(BATCH)).inspect(|(keys, values)| {
+            for row in (2 * BATCH..3 * BATCH).step_by(16) {
+                prefetch(keys, row);
+                prefetch(values, row);
             }
+        });
+        if let Some(runs) = &mut Runs::if_long(keys) {
+            batches.for_each(|(keys, values)| self.add_runs(plan, runs.fold(keys, values)));
         } else if plan.local_slots.is_some() {
             self.refused.clear();
             batches.for_each(|(keys, values)| self.add_rows(keys, values));
-            room.fill(plan, self.refused.len(), |index| self.refused[index]);
+            room.fill(plan, self.refused.iter().copied(), &mut self.partitions);
             self.spilled |= !self.refused.is_empty();
         } else {
-            room.fill(plan, keys.len(), |index| Row { key: keys[index], value: values[index] });
+            room.fill(plan, rows(keys, values), &mut self.partitions);
             self.spilled = true;
         }
     }
 
     fn add_rows(&mut self, keys: &[u32], values: &[i32]) {
-        let values = &values[..keys.len()];
         let row = |index: usize| Row { key: keys[index], value: values[index] };
-        let refused = self.table.add_batch(keys.len(), |index| row(index).into());
+        let refused = self.table.add_batch(rows(keys, values).map(Group::from));
         self.refused.extend(refused.iter().map(|&index| row(index.into())));
     }
 
     fn add_runs(&mut self, plan: &Plan, runs: &[Group]) {
-        for &index in self.table.add_batch(runs.len(), |index| runs[index]) {
+        for &index in self.table.add_batch(runs.iter().copied()) {
             let run = runs[usize::from(index)];
             self.partials[plan.partition_of(run.key)].push(run);
             self.spilled = true;
@@ -71,29 +77,6 @@ impl Worker {
     }
 }
 
-/// Whether the morsel starts as sorted keys do. Rows of one key in a table wait for each other.
-fn has_long_runs(keys: &[u32]) -> bool {
-    let start = &keys[..keys.len().min(BATCH)];
-    start.windows(2).filter(|pair| pair[0] != pair[1]).count() < start.len() / 3
-}
-
-/// A group for each run of equal keys in a batch.
-fn fold_runs<'a>(keys: &[u32], values: &[i32], runs: &'a mut [Group; BATCH]) -> &'a [Group] {
-    if keys.iter().fold(0, |differences, key| differences | (key ^ keys[0])) == 0 {
-        let sum = values.iter().map(|&value| i64::from(value)).sum();
-        runs[0] = Group { key: keys[0], count: keys.len() as u32, sum };
-        return &runs[..1];
-    }
-    // Each run is left with the totals up to its end, which takes no branch.
-    let (mut last, mut total) = (0, Group { key: keys[0], count: 0, sum: 0 });
-    for (&key, &value) in keys.iter().zip(values) {
-        last += usize::from(key != total.key);
-        total = Group { key, count: total.count + 1, sum: total.sum + i64::from(value) };
-        runs[last % BATCH] = total;
-    }
-    for run in (1..=last).rev() {
-        runs[run].count -= runs[run - 1].count;
-        runs[run].sum -= runs[run - 1].sum;
-    }
-    &runs[..=last]
+fn rows(keys: &[u32], values: &[i32]) -> impl ExactSizeIterator<Item = Row> + Clone {
+    keys.iter().zip(values).map(|(&key, &value)| Row { key, value })
 }
