@@ -84,8 +84,9 @@ impl GpuVariant for Hashed {
 
     fn call(&self, cx: &mut GpuCx) -> Result<()> {
         let enough = bits_for(cx.input("keys")?.rows());
-        let mut bits = enough;
+        let (mut bits, mut attempts) = (enough, 0..MOST_ATTEMPTS);
         if enough > UNSKETCHED_BITS.min(binding_bits(cx)) {
+            attempts.next();
             sketch(cx)?;
             let room_bits = enough.min(FIRST_ROOM_BITS).min(binding_bits(cx));
             match self.pass(cx, Pass { room_bits, ..Pass::default() })? {
@@ -96,7 +97,7 @@ impl GpuVariant for Hashed {
                 Outcome::Grow(wanted) => bits = wanted.min(enough),
             }
         }
-        'attempts: for attempt in 0..MOST_ATTEMPTS {
+        'attempts: for attempt in attempts {
             // A table beyond a binding is built in shares, with a pass over the rows for each.
             let room_bits = bits.min(binding_bits(cx));
             let (share_mask, salt) = ((1 << (bits - room_bits)) - 1, attempt << 27 | attempt);
