@@ -9,6 +9,8 @@ const LEAST_LEAD: f64 = 1.05;
 /// The bend of a log-log curve allowed for between two points: twice the most that a fixed cost
 /// plus a linear one can give.
 const CURVATURE: f64 = 0.5;
+/// A fixed cost plus a linear one gives a log-log slope of 1 at most.
+const CLIFF_SLOPE: f64 = 1.5;
 
 #[derive(Clone, Copy)]
 pub struct Knot {
@@ -46,6 +48,11 @@ pub struct Stretch {
 /// A fraction of the way from `a` to `b`: on a log scale, where there is one.
 pub fn between(a: f64, b: f64, fraction: f64) -> f64 {
     if a > 0.0 { a * (b / a).powf(fraction) } else { a + (b - a) * fraction }
+}
+
+/// A sudden change, such as a cache's end, which interpolation misplaces.
+pub fn is_cliff(a: Knot, b: Knot) -> bool {
+    a.x > 0.0 && (b.speedup.log - a.speedup.log).abs() > CLIFF_SLOPE * (b.x / a.x).ln()
 }
 
 /// One for each change of a clear lead, so that noise about equal times makes none.
@@ -113,8 +120,12 @@ fn locate(knots: &[Knot], level: f64, rising: bool) -> Option<Crossing> {
             let (below, above) = (height(&pair[0]), height(&pair[1]));
             (below <= 0.0 && above > 0.0).then(|| {
                 let fraction = -below / (above - below);
-                let width = if a > 0.0 { (b / a).ln() } else { f64::MAX.ln() };
-                let bend = CURVATURE / 2.0 * width.powi(2) * fraction * (1.0 - fraction);
+                let bend = if a > 0.0 && !is_cliff(pair[0], pair[1]) {
+                    CURVATURE / 2.0 * (b / a).ln().powi(2) * fraction * (1.0 - fraction)
+                } else {
+                    // The shape between the points is unknown, so the interval takes it all.
+                    above - below
+                };
                 between(a, b, (fraction - band * bend / (above - below)).clamp(0.0, 1.0))
             })
         })

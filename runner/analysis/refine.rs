@@ -1,6 +1,6 @@
 //! Which points between grid points are worth measuring next.
 
-use super::crossing::{Crossing, between, equal_times, stretches};
+use super::crossing::{Crossing, between, equal_times, is_cliff, stretches};
 use super::survey::Survey;
 use crate::model::{Bench, CaseResult, Param};
 
@@ -8,8 +8,6 @@ use crate::model::{Bench, CaseResult, Param};
 const NARROW_RATIO: f64 = 1.3;
 /// So is a measured point this near, which is all that such a bracket promises.
 const NEAR_RATIO: f64 = 1.15;
-/// A log-log slope beyond this is a cliff, such as a cache's end, which interpolation misplaces.
-const CLIFF_SLOPE: f64 = 1.5;
 /// A speed-up this near the level is at it, however quiet the machine.
 const LEAST_DISTANCE: f64 = 0.02;
 /// A bracket that starts at 0 has no ratio. It is narrow at this share of the axis.
@@ -51,11 +49,6 @@ fn is_within(a: f64, b: f64, ratio: f64) -> bool {
     a.min(b) > 0.0 && a.max(b) / a.min(b) <= ratio
 }
 
-fn is_cliff(crossing: &Crossing) -> bool {
-    let [a, b] = crossing.bracket;
-    a.x > 0.0 && (b.speedup.log - a.speedup.log).abs() > CLIFF_SLOPE * (b.x / a.x).ln()
-}
-
 fn is_placed(survey: &Survey, crossing: &Crossing, near: f64) -> bool {
     let [a, b] = crossing.bracket;
     let axis = survey.measured().map_or(0.0, |[first, last]| last - first);
@@ -66,17 +59,18 @@ fn is_placed(survey: &Survey, crossing: &Crossing, near: f64) -> bool {
         distance <= knot.speedup.standard_error.max(LEAST_DISTANCE)
     });
     let is_near = crossing.bracket.iter().any(|knot| is_within(knot.x, crossing.at, near));
-    is_narrow || is_noise_limited || (is_near && !is_cliff(crossing))
+    is_narrow || is_noise_limited || (is_near && !is_cliff(a, b))
 }
 
 /// A round number inside the bracket. There is none if a point in there was tried to no avail.
 fn probe(survey: &Survey, crossing: &Crossing) -> Option<f64> {
-    let [a, b] = crossing.bracket.map(|knot| knot.x);
+    let [below, above] = crossing.bracket;
+    let (a, b) = (below.x, above.x);
     let is_inside = |x: f64| a < x && x < b;
     if survey.cases.iter().any(|&(tried, _)| is_inside(tried)) {
         return None;
     }
-    let aim = if is_cliff(crossing) { between(a, b, 0.5) } else { crossing.at };
+    let aim = if is_cliff(below, above) { between(a, b, 0.5) } else { crossing.at };
     // By way of text, so that 0.29 does not become 0.29000000000000004.
     let round: f64 = format!("{aim:.1e}").parse().ok()?;
     let candidates = if survey.is_whole() {
