@@ -1,0 +1,62 @@
+//! The keys that mean the same whatever the op.
+
+use std::time::Duration;
+
+use super::fault::Parsed;
+use super::node::Node;
+use super::param;
+use crate::model::{Bench, Upload};
+
+const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Sets `key`, if it is one of them.
+pub fn apply(bench: &mut Bench, key: &str, node: &Node) -> Parsed<()> {
+    match key {
+        "seed" => bench.template.seed = param::count(key, node, 0)? as u64,
+        "threads" => bench.template.threads = Some(param::count(key, node, 1)? as usize),
+        "upload" => {
+            let names: Vec<_> = Upload::ALL.iter().map(|upload| upload.name()).collect();
+            bench.template.upload = Upload::ALL[param::choice(key, node, &names)?];
+        }
+        "margin" => bench.margin = margin(node)?,
+        "threshold" => bench.threshold = threshold(node)?,
+        "gate" => bench.gate = param::flag(node)?,
+        "timeout" => bench.timeout = timeout(node)?,
+        _ => {}
+    }
+    Ok(())
+}
+
+pub fn name(node: &Node) -> Parsed<&str> {
+    let name = node.text("a name")?;
+    if name.trim().is_empty() || name.contains(char::is_control) {
+        return Err(node.expected("a name of one line that is not blank"));
+    }
+    Ok(name)
+}
+
+fn margin(node: &Node) -> Parsed<f64> {
+    let margin = param::number("margin", node, Some(1.0))
+        .map_err(|fault| fault.note("it is a ratio: for a GPU that is 20% faster, write 1.2"))?;
+    Ok(margin.as_number().unwrap_or_default())
+}
+
+/// A bare 0.5 could be half a percent or a half, so the sign is required.
+fn threshold(node: &Node) -> Parsed<f64> {
+    match param::percentage(node) {
+        Some(threshold) if threshold >= 0.0 => Ok(threshold),
+        Some(_) => Err(param::out_of_range("threshold", node, "0% or more")),
+        None => Err(node.expected(r#"a percentage such as "3%""#)),
+    }
+}
+
+fn timeout(node: &Node) -> Parsed<Duration> {
+    const EXPECTED: &str = r#"a time such as "90s" or "5m""#;
+    let text = node.text(EXPECTED)?;
+    let timeout = humantime::parse_duration(text)
+        .map_err(|error| node.expected(EXPECTED).label(error.to_string()))?;
+    if timeout.is_zero() || timeout > MAX_TIMEOUT {
+        return Err(param::out_of_range("timeout", node, "more than 0s, and at most 24h"));
+    }
+    Ok(timeout)
+}
