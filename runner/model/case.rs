@@ -91,6 +91,7 @@ pub enum Columns {
 
 /// An input that comes from the user's files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct FileInput {
     /// What the suite's glob matched, sorted. Their rows are joined in this order.
     pub paths: Vec<PathBuf>,
@@ -101,6 +102,7 @@ pub struct FileInput {
 
 /// Everything a worker needs to know to run one point of a grid.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Case {
     pub bench: String,
     pub op: String,

@@ -7,6 +7,7 @@ use super::{Param, Side, named_enum};
 pub type Catalog = Vec<OpInfo>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct OpInfo {
     pub name: String,
     pub about: String,
@@ -138,6 +139,7 @@ pub struct VariantInfo {
 
 /// The least work that one call of a case takes, whatever the variant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Cost {
     pub stored_bytes: u64,
     pub per_call_bytes: u64,

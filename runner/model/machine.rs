@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::named_enum;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Machine {
     /// A digest of the hardware alone: CPU model, cores, rounded memory, adapter and backend.
     pub id: String,
@@ -17,6 +18,7 @@ pub struct Machine {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Cpu {
     pub model: String,
     pub cores: usize,
@@ -63,6 +65,7 @@ pub struct Limits {
 
 /// What can change between two runs on one machine.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Environment {
     pub os: String,
     pub compiler: String,
@@ -79,6 +82,7 @@ pub struct Environment {
 
 /// The measured best of each side. Rates are per second; GPU figures are absent with no adapter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Ceilings {
     /// Bytes read from memory by all threads.
     pub cpu_bandwidth: f64,
