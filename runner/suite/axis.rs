@@ -10,7 +10,8 @@ use super::param;
 use crate::model::{Param, ParamInfo, ParamKind};
 
 const MAX_VALUES: usize = 1_000;
-const RANGE_FORMS: &str = "write { from = 1, to = 64, factor = 4 } or { from = 0, to = 8, step = 2 }";
+const RANGE_FORMS: &str =
+    "write { from = 1, to = 64, factor = 4 } or { from = 0, to = 8, step = 2 }";
 
 /// The distinct values, in the order written. Those at fault are left out.
 pub fn read(info: &ParamInfo, node: &Node, faults: &mut Faults) -> Vec<Param> {

@@ -196,7 +196,8 @@ impl<'a> Draft<'a> {
                 None => self.axes.push(point),
             }
         } else if point.layer == Layer::Bench {
-            let title = format!("`decide` names `{}`, but the sweep is along `{sweep}`", point.name);
+            let title =
+                format!("`decide` names `{}`, but the sweep is along `{sweep}`", point.name);
             let fix = format!("decide on `{sweep}`, or write sweep = \"{}\"", point.name);
             faults.add(point.place.fault(title).note(fix));
         }

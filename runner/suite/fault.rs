@@ -1,7 +1,7 @@
 //! What is wrong with a suite: the place, the cause and the fix.
 
-use anyhow::{Result, bail};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anyhow::{Result, bail};
 
 use super::node::{Entry, Place};
 

@@ -33,7 +33,8 @@ impl Input {
             return;
         };
         let within = format!("input `{}`", entry.key);
-        self.broken |= faults.unknown_keys(table, &["file", "column", "columns", "header"], &within);
+        self.broken |=
+            faults.unknown_keys(table, &["file", "column", "columns", "header"], &within);
         if let (Some(_), Some(range)) = (node::get(table, "column"), node::get(table, "columns")) {
             let fault = range.place.fault(format!("{within} has both `column` and `columns`"));
             faults.add(fault.label("keep one of them"));
