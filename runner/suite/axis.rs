@@ -5,11 +5,10 @@ use std::collections::HashSet;
 use std::iter::successors;
 
 use super::fault::{Fault, Faults, Parsed};
-use super::node::{self, Entry, Node, Value};
+use super::node::{self, Entry, MAX_VALUES, Node, Value};
 use super::param;
 use crate::model::{Param, ParamInfo, ParamKind};
 
-const MAX_VALUES: usize = 1_000;
 const RANGE_FORMS: &str =
     "write { from = 1, to = 64, factor = 4 } or { from = 0, to = 8, step = 2 }";
 
@@ -56,17 +55,8 @@ fn distinct(mut values: Vec<Param>) -> Vec<Param> {
 
 fn list(info: &ParamInfo, node: &Node, faults: &mut Faults) -> Option<Vec<Param>> {
     let items = faults.keep(node.items(&info.name))?;
-    faults.keep(within_limit(info, node, items.len()))?;
     let read = |item| faults.keep(param::read(&info.name, &info.kind, item));
     Some(items.iter().filter_map(read).collect())
-}
-
-fn within_limit(info: &ParamInfo, node: &Node, values: usize) -> Parsed<()> {
-    if values <= MAX_VALUES {
-        return Ok(());
-    }
-    let fault = node.place.fault(format!("`{}` has more than {MAX_VALUES} values", info.name));
-    Err(fault.note("use a coarser grid: crossovers are narrowed between its points anyway"))
 }
 
 fn range(
@@ -97,7 +87,7 @@ fn range(
         Err(broken("must start above 0 to grow by a factor"))
     } else {
         let values = stride.walk(&info.kind, &from, &to);
-        within_limit(info, node, values.len()).map(|()| values)
+        if values.len() > MAX_VALUES { Err(node.too_many(&info.name)) } else { Ok(values) }
     })
 }
 

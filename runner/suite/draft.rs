@@ -97,7 +97,10 @@ impl<'a> Draft<'a> {
     fn set_variants(&mut self, node: &Node) {
         let mut unused = keys::variant_names(self.op);
         let items = node.items("variants").unwrap_or_default().iter();
-        let take = |item| Some(unused.remove(param::choice("variant", item, &unused).ok()?));
+        let take = |item: &Node| {
+            let Value::Text(given) = &item.value else { return None };
+            Some(unused.remove(unused.iter().position(|name| name == given)?))
+        };
         let names: Vec<_> = items.filter_map(take).collect();
         if !names.is_empty() {
             self.bench.template.variants = names;

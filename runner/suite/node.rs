@@ -9,6 +9,9 @@ use toml::de::{DeTable, DeValue};
 use super::fault::{Fault, Faults, Parsed};
 use super::source::Source;
 
+/// The most that a list or a range may hold.
+pub const MAX_VALUES: usize = 1_000;
+
 #[derive(Clone)]
 pub struct Place {
     pub source: Rc<Source>,
@@ -92,6 +95,10 @@ impl Node {
         self.place.fault(format!("expected {what}, found {}", self.place.excerpt()))
     }
 
+    pub fn too_many(&self, key: &str) -> Fault {
+        self.place.fault(format!("`{key}` has more than {MAX_VALUES} values")).label("give fewer")
+    }
+
     pub fn text(&self, what: &str) -> Parsed<&str> {
         match &self.value {
             Value::Text(text) => Ok(text),
@@ -113,6 +120,7 @@ impl Node {
                 let fault = self.place.fault(format!("`{key}` is an empty list"));
                 Err(fault.label("give at least one value, or leave the key out"))
             }
+            Value::List(items) if items.len() > MAX_VALUES => Err(self.too_many(key)),
             Value::List(items) => Ok(items),
             _ => Ok(std::slice::from_ref(self)),
         }

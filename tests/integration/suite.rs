@@ -197,6 +197,7 @@ fn bad_suites_are_refused() {
         (format!("[defaults]\ndim = 4\n{SUM}size = 1"), "unknown key `dim` in [defaults]"),
         (format!("[defaults]\nvariants = 'row_major'\n{SUM}size = 1"), "unknown variant"),
         (format!("[[bench]]\nop = 'l2'\nsize = {many}\ndim = {many}"), "more than 10000 cases"),
+        (format!("{SUM}variants = [{}]", "'simd',".repeat(1001)), "more than 1000 values"),
         (SUM.repeat(1001), "more than 1000 benches"),
         (SUM.repeat(60), "50 or more errors"),
         ("#".repeat(2 << 20), "larger than 1 MiB"),
