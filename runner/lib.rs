@@ -1,4 +1,8 @@
 //! Finds the size from which a GPU pays for a database operator, and says why.
+//!
+//! An operator implements [`op::Op`], and its variants [`op::CpuVariant`] or `op::GpuVariant`.
+//! [`ops::builtin`] holds those that ship here, and `cli::main` gives any registry the whole
+//! command line.
 
 pub mod data;
 #[cfg(feature = "gpu")]
@@ -11,10 +15,20 @@ pub mod ops;
 #[cfg(feature = "cli")]
 pub mod analysis;
 #[cfg(feature = "cli")]
-pub mod machine;
+mod baseline;
+#[cfg(feature = "cli")]
+pub mod cli;
+#[cfg(feature = "cli")]
+mod machine;
+#[cfg(feature = "cli")]
+mod measure;
+#[cfg(feature = "cli")]
+pub mod protocol;
 #[cfg(feature = "cli")]
 pub mod report;
 #[cfg(feature = "cli")]
 pub mod store;
 #[cfg(feature = "cli")]
 pub mod suite;
+#[cfg(feature = "cli")]
+mod worker;

@@ -1,1 +1,3 @@
-fn main() {}
+fn main() -> std::process::ExitCode {
+    breakeven::cli::main(breakeven::ops::builtin())
+}

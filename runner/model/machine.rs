@@ -17,6 +17,13 @@ pub struct Machine {
     pub ceilings: Ceilings,
 }
 
+impl Machine {
+    /// Whether it has an adapter that is not software.
+    pub fn has_gpu(&self) -> bool {
+        self.adapter.as_ref().is_some_and(|adapter| adapter.class != AdapterClass::Software)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Cpu {

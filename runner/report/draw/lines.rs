@@ -228,8 +228,7 @@ impl Frame<'_> {
             scene.marker(marker, *place, radius, ink);
         }
         if let Some(label) = self.chart.value_label.filter(|_| self.shift(line).is_some()) {
-            let at =
-                (places[0].0, self.y(line.points[0].interval[1]).min(places[0].1 - radius) - 8.0);
+            let at = (places[0].0, places[0].1 - 15.0);
             scene.text(
                 &label(line.points[0].y),
                 at,

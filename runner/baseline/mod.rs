@@ -1,0 +1,5 @@
+//! The commit that a run measures.
+
+mod git;
+
+pub use git::checkout_state;

@@ -1,0 +1,61 @@
+//! `breakeven list`.
+
+use anyhow::anyhow;
+
+use super::exit::{Exit, Outcome, bad_input};
+use super::table::table;
+use crate::model::{Catalog, OpInfo, ParamKind};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The op whose parameters, inputs and variants to show
+    op: Option<String>,
+}
+
+pub fn run(args: &Args, catalog: &Catalog) -> Outcome {
+    let Some(name) = &args.op else {
+        let ops = table("", catalog.iter().map(|op| [op.name.clone(), op.about.clone()]));
+        super::print(&format!(
+            "{ops}\n`breakeven list OP` shows its parameters, inputs and variants."
+        ));
+        return Ok(Exit::Done);
+    };
+    let op = catalog.iter().find(|op| op.name == *name).ok_or_else(|| {
+        let names: Vec<_> = catalog.iter().map(|op| op.name.as_str()).collect();
+        bad_input(anyhow!("there is no op `{name}`; choose from: {}", names.join(", ")))
+    })?;
+    super::print(&describe(op));
+    Ok(Exit::Done)
+}
+
+fn describe(op: &OpInfo) -> String {
+    let params = op.params.iter().map(|param| {
+        let default = param.default.as_ref().map(|default| format!("default {default}"));
+        [param.name.clone(), kind(&param.kind), default.unwrap_or_default(), param.about.clone()]
+    });
+    let inputs = op.inputs.iter().map(|input| {
+        let lifetime = if input.per_call { "per call" } else { "stored" };
+        [input.name.clone(), input.kind.to_string(), lifetime.into(), input.about.clone()]
+    });
+    let variants = op
+        .variants
+        .iter()
+        .map(|variant| [variant.name.clone(), variant.side.to_string(), variant.about.clone()]);
+    let (params, inputs, variants) =
+        (table("  ", params), table("  ", inputs), table("  ", variants));
+    format!(
+        "{}: {}\n\nParameters\n{params}\nInputs\n{inputs}\nVariants\n{variants}",
+        op.name, op.about
+    )
+}
+
+fn kind(kind: &ParamKind) -> String {
+    match kind {
+        ParamKind::Count { .. } => "count".into(),
+        ParamKind::Fraction => "0 to 1".into(),
+        ParamKind::Number { .. } => "number".into(),
+        ParamKind::Choice(names) => names.join(", "),
+        ParamKind::Flag => "true, false".into(),
+        ParamKind::Text => "text".into(),
+    }
+}

@@ -1,0 +1,63 @@
+//! The command line: a file for each command, which reads flags, calls the library and prints.
+
+mod check;
+mod doctor;
+mod exit;
+mod list;
+mod progress;
+mod report;
+mod run;
+mod selection;
+mod table;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::exit::{Exit, Outcome};
+use crate::op::Registry;
+use crate::worker;
+
+/// Finds the size from which a GPU pays for a database operator, and says why.
+#[derive(Parser)]
+#[command(name = "breakeven", version, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Measure suites, store the timings, print the verdicts and write the report
+    Run(run::Args),
+    /// Write a stored run's report again, measuring nothing
+    Report(report::Args),
+    /// List the ops, or describe one
+    List(list::Args),
+    /// Validate suites and their files, and print their cases, memory and expected time
+    Check(check::Args),
+    /// Show adapters, limits, ceilings, and what would make timings noisy
+    Doctor(doctor::Args),
+    /// Serve a conductor on standard input and output
+    #[command(hide = true)]
+    Worker,
+}
+
+/// The whole command line, for a program that has these ops. It starts itself as its workers.
+pub fn main(registry: Registry) -> ExitCode {
+    let outcome: Outcome = match Cli::parse().command {
+        Command::Run(args) => run::run(&args),
+        Command::Report(args) => report::run(&args),
+        Command::List(args) => list::run(&args, &registry.catalog()),
+        Command::Check(args) => check::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Worker => worker::serve(&registry).map(|()| Exit::Done).map_err(Into::into),
+    };
+    exit::code(outcome)
+}
+
+/// Prints a result. A closed pipe, as after `| head`, is the reader's choice and no error.
+fn print(text: &str) {
+    use std::io::Write;
+    _ = writeln!(std::io::stdout(), "{}", text.trim_end());
+}

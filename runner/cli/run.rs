@@ -1,0 +1,83 @@
+//! `breakeven run`.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use super::exit::{Exit, Outcome, bad_input, failed};
+use super::progress::Display;
+use super::report::Places;
+use super::selection::{Planned, Selection};
+use crate::measure::Schedule;
+use crate::model::{Run, RunInfo, Status, VerdictKind};
+use crate::store::Store;
+use crate::{analysis, baseline, report};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    #[command(flatten)]
+    places: Places,
+
+    /// Skip the cases that would take the run beyond this, as in `5m`
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    time_limit: Option<Duration>,
+
+    /// Exit 4 if a verdict is inconclusive
+    #[arg(long)]
+    strict: bool,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let (start, started) = (Instant::now(), SystemTime::now());
+    let Planned { mut crew, mut machine, ops, benches, cases } = args.selection.plan()?;
+    report::check_folder(&args.places.out).map_err(bad_input)?;
+    let mut store = Store::open(&args.places.db).map_err(bad_input)?;
+
+    let mut progress = Display::start(&machine, cases.len());
+    machine.ceilings = crew.ceilings().map_err(failed)?;
+    let (commit, dirty) = baseline::checkout_state();
+    let info = RunInfo {
+        id: uuid::Uuid::now_v7().to_string(),
+        started: humantime::format_rfc3339_seconds(started).to_string(),
+        commit,
+        dirty,
+        flags: args.selection.flags(),
+        ..RunInfo::default()
+    };
+    let mut run = Run { info, machine, ops, benches, cases: Vec::new() };
+    store.begin_run(&run)?;
+
+    let deadline = args.time_limit.and_then(|limit| start.checked_add(limit));
+    let schedule = Schedule {
+        crew: &mut crew,
+        store: &mut store,
+        run: &mut run,
+        progress: &mut progress,
+        deadline,
+    };
+    let measured = schedule.measure(cases);
+    drop((crew, progress));
+
+    // Whatever finished is stored and reported, however the run ended.
+    run.info.complete = measured.is_ok();
+    run.info.seconds = start.elapsed().as_secs_f64();
+    let stored = store.finish_run(&run.info);
+    let published = args.places.publish(&run);
+    measured.and(stored).and(published).map_err(failed)?;
+    Ok(exit(&run, args.strict))
+}
+
+fn exit(run: &Run, strict: bool) -> Exit {
+    let mut series = run.cases.iter().flat_map(|case| &case.series);
+    let inconclusive = || {
+        analysis::verdicts(run).iter().any(|verdict| verdict.verdict == VerdictKind::Inconclusive)
+    };
+    if series.any(|series| series.status == Status::Failed) {
+        Exit::Failed
+    } else if strict && inconclusive() {
+        Exit::Inconclusive
+    } else {
+        Exit::Done
+    }
+}

@@ -1,0 +1,240 @@
+//! Measuring one case: in several processes, with its series taking turns in each.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use serde::de::DeserializeOwned;
+
+use super::planning::setup_timeout;
+use super::{Crew, Interrupted, PlannedCase};
+use crate::analysis;
+use crate::data::generate::{self, Rng};
+use crate::model::{Bench, Block, CaseResult, Checked, Machine, Status};
+use crate::protocol::{Materialized, Profile, Request};
+
+/// Every series is measured in this many processes, and those in doubt in up to the most.
+const PROCESSES: u32 = 3;
+const MOST_PROCESSES: u32 = 8;
+
+/// The turns that a series gets in a process, with the longest call that gets each.
+const TURNS_NS: [f32; 3] = [f32::INFINITY, 10e6, 3e6];
+
+/// Fails only if the run is interrupted: any other failure is a series' result.
+pub fn measure_case(
+    crew: &mut Crew,
+    bench: &Bench,
+    planned: &PlannedCase,
+    machine: &Machine,
+    deadline: Option<Instant>,
+) -> Result<CaseResult> {
+    let mut case = Measuring { crew, bench, planned, machine, result: planned.empty_result() };
+    let running = case.running();
+    if running.is_empty() {
+        return Ok(case.result);
+    }
+    let folder = case.crew.case_folder()?;
+    let request = Request::Materialize { case: planned.case.clone(), folder: folder.path().into() };
+    let made: Materialized = match case.crew.ask(Crew::FIRST, &request, setup_timeout(bench)) {
+        Ok(made) => made,
+        Err(error) => {
+            case.fail(&running, error.context("cannot make the inputs"))?;
+            return Ok(case.result);
+        }
+    };
+    case.result.facts = made.facts;
+
+    if let Some(exact) = made.exact {
+        let mut visit = Visit::new(&mut case, Crew::FIRST, &[exact], running);
+        visit.check("on inputs with an exact answer")?;
+        visit.unload()?;
+    }
+    for process in 0..MOST_PROCESSES {
+        let mut series = case.running();
+        if process >= PROCESSES {
+            let worthwhile =
+                machine.has_gpu() && deadline.is_none_or(|deadline| Instant::now() < deadline);
+            let in_doubt = analysis::in_doubt(&case.result, bench.margin);
+            series.retain(|&index| worthwhile && in_doubt.contains(&case.result.series[index].id));
+        }
+        if series.is_empty() {
+            break;
+        }
+        Visit::new(&mut case, process, &made.versions, series).measure()?;
+    }
+    Ok(case.result)
+}
+
+struct Measuring<'a> {
+    crew: &'a mut Crew,
+    bench: &'a Bench,
+    planned: &'a PlannedCase,
+    machine: &'a Machine,
+    result: CaseResult,
+}
+
+impl Measuring<'_> {
+    /// The series that are neither skipped nor failed.
+    fn running(&self) -> Vec<usize> {
+        (0..self.result.series.len()).filter(|&index| self.result.series[index].is_ok()).collect()
+    }
+
+    /// A variant that fails in one regime is trusted in none.
+    fn fail(&mut self, series: &[usize], error: anyhow::Error) -> Result<()> {
+        if error.is::<Interrupted>() {
+            return Err(error);
+        }
+        let all = &mut self.result.series;
+        let variants: Vec<_> = series.iter().map(|&index| all[index].id.variant.clone()).collect();
+        for series in
+            all.iter_mut().filter(|series| series.is_ok() && variants.contains(&series.id.variant))
+        {
+            series.abandon(Status::Failed, format!("{error:#}"));
+        }
+        Ok(())
+    }
+}
+
+/// One process's share of a case.
+struct Visit<'a, 'm> {
+    case: &'a mut Measuring<'m>,
+    process: u32,
+    load: Request,
+    loaded: bool,
+    series: Vec<usize>,
+}
+
+impl<'a, 'm> Visit<'a, 'm> {
+    fn new(
+        case: &'a mut Measuring<'m>,
+        process: u32,
+        versions: &[PathBuf],
+        series: Vec<usize>,
+    ) -> Self {
+        let load = case.planned.load_request(versions, case.machine);
+        Self { case, process, load, loaded: false, series }
+    }
+
+    fn measure(mut self) -> Result<()> {
+        // A failure replaces the process, and what the old one measured proves nothing.
+        while !self.try_measure()? {
+            let process = self.process;
+            for series in &mut self.case.result.series {
+                series.blocks.retain(|block| block.process != process);
+            }
+        }
+        self.unload()
+    }
+
+    /// Returns whether one process lasted from the first check to the last.
+    fn try_measure(&mut self) -> Result<bool> {
+        Ok(self.check("before sampling")?
+            && self.take_turns()?
+            && self.profile()?
+            && self.check("after sampling")?)
+    }
+
+    /// Returns whether all passed.
+    fn check(&mut self, when: &str) -> Result<bool> {
+        let mut passed = true;
+        for index in self.running() {
+            let series = self.case.result.series[index].id.clone();
+            match self.ask::<Checked>(index, &Request::Check { series }, when)? {
+                Some(checked) => self.case.result.series[index].checked = checked,
+                None => passed = false,
+            }
+        }
+        Ok(passed)
+    }
+
+    fn take_turns(&mut self) -> Result<bool> {
+        let name = format!("{} {}", self.case.planned.case, self.process);
+        let mut rng = Rng::seed_from_u64(generate::stream(self.case.planned.case.seed, &name));
+        for longest_ns in TURNS_NS {
+            let mut order = self.running();
+            order.retain(|&index| {
+                let last = self.case.result.series[index].blocks.last();
+                last.is_none_or(|block| block.samples_ns.iter().any(|&sample| sample <= longest_ns))
+            });
+            order.shuffle(&mut rng);
+            for index in order {
+                let series = self.case.result.series[index].id.clone();
+                let Some(block) = self.ask(index, &Request::Sample { series }, "while sampling")?
+                else {
+                    return Ok(false);
+                };
+                self.case.result.series[index]
+                    .blocks
+                    .push(Block { process: self.process, ..block });
+            }
+        }
+        Ok(true)
+    }
+
+    fn profile(&mut self) -> Result<bool> {
+        for index in
+            self.running().into_iter().filter(|_| self.process == Crew::FIRST).collect::<Vec<_>>()
+        {
+            let request = Request::Profile { series: self.case.result.series[index].id.clone() };
+            let Some(profile) = self.ask::<Profile>(index, &request, "while timing its kernels")?
+            else {
+                return Ok(false);
+            };
+            let series = &mut self.case.result.series[index];
+            Profile {
+                kernel_ns: series.kernel_ns,
+                compile_ns: series.compile_ns,
+                settings: series.settings,
+            } = profile;
+        }
+        Ok(true)
+    }
+
+    /// Asks on behalf of one series, which fails if the request does.
+    fn ask<T: DeserializeOwned>(
+        &mut self,
+        index: usize,
+        request: &Request,
+        when: &str,
+    ) -> Result<Option<T>> {
+        let Measuring { crew, bench, result, .. } = &mut *self.case;
+        let series = &result.series[index];
+        if !series.is_ok() {
+            return Ok(None);
+        }
+        if !self.loaded
+            && let Err(error) = crew.ask::<()>(self.process, &self.load, setup_timeout(bench))
+        {
+            self.case.fail(&self.series, error.context("cannot load the inputs"))?;
+            return Ok(None);
+        }
+        let reply = crew.ask(self.process, request, bench.timeout);
+        self.loaded = reply.is_ok();
+        match reply {
+            Ok(reply) => Ok(Some(reply)),
+            Err(error) => {
+                let place = format!("in `{}`, {when}", series.id.regime);
+                self.case.fail(&[index], error.context(place)).map(|()| None)
+            }
+        }
+    }
+
+    fn running(&self) -> Vec<usize> {
+        self.series
+            .iter()
+            .copied()
+            .filter(|&index| self.case.result.series[index].is_ok())
+            .collect()
+    }
+
+    fn unload(self) -> Result<()> {
+        let Measuring { crew, bench, .. } = self.case;
+        // A worker that cannot unload is replaced. Its answers were checked before that.
+        match self.loaded.then(|| crew.ask::<()>(self.process, &Request::Unload, bench.timeout)) {
+            Some(Err(error)) if error.is::<Interrupted>() => Err(error),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The workers of a run, started as they are needed and replaced when they fail.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use tempfile::TempDir;
+
+use super::process::{Launch, Process, Refusal};
+use crate::model::{Catalog, Ceilings, Machine};
+use crate::protocol::Request;
+
+/// For requests that belong to no bench.
+const TIMEOUT: Duration = Duration::from_secs(120);
+
+pub struct Crew {
+    launch: Launch,
+    // Before the folder, so that no worker is writing to it when it is removed.
+    workers: HashMap<u32, Process>,
+    scratch: TempDir,
+}
+
+impl Crew {
+    /// The worker that plans cases and makes their inputs.
+    pub(super) const FIRST: u32 = 0;
+
+    pub fn new(launch: Launch) -> Result<Self> {
+        let scratch = TempDir::with_prefix("breakeven-")
+            .context("cannot create a temporary folder; set TMPDIR")?;
+        Ok(Self { launch, workers: HashMap::new(), scratch })
+    }
+
+    /// Whether an error is a worker's answer to a bad request, and not a hang or a crash.
+    pub fn refused(error: &anyhow::Error) -> bool {
+        error.is::<Refusal>()
+    }
+
+    pub fn catalog(&mut self) -> Result<Catalog> {
+        self.ask(Self::FIRST, &Request::Describe, TIMEOUT)
+    }
+
+    pub fn fingerprint(&mut self) -> Result<Machine> {
+        self.ask(Self::FIRST, &Request::Fingerprint, TIMEOUT)
+    }
+
+    pub fn ceilings(&mut self) -> Result<Ceilings> {
+        self.ask(Self::FIRST, &Request::Ceilings, TIMEOUT)
+            .context("cannot measure the machine's ceilings")
+    }
+
+    /// A folder for one case's inputs.
+    pub(super) fn case_folder(&self) -> Result<TempDir> {
+        Ok(TempDir::with_prefix_in("case-", &self.scratch)?)
+    }
+
+    /// Any error retires the worker, since its device or memory may be spoilt.
+    pub(super) fn ask<T: DeserializeOwned>(
+        &mut self,
+        worker: u32,
+        request: &Request,
+        timeout: Duration,
+    ) -> Result<T> {
+        let process = match self.workers.entry(worker) {
+            Entry::Occupied(process) => process.into_mut(),
+            Entry::Vacant(place) => {
+                place.insert(Process::start(&self.launch, self.scratch.path())?)
+            }
+        };
+        process.ask(request, timeout).inspect_err(|_| drop(self.workers.remove(&worker)))
+    }
+}

@@ -1,0 +1,14 @@
+//! The conductor. It measures nothing and knows no op: it starts workers and decides whose turn it is.
+
+mod case;
+mod crew;
+mod interrupt;
+mod planning;
+mod process;
+mod schedule;
+
+pub use crew::Crew;
+pub use interrupt::{Interrupted, catch_interrupts};
+pub use planning::{PlannedCase, plan_benches};
+pub use process::Launch;
+pub use schedule::{Progress, Schedule};

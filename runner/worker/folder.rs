@@ -1,0 +1,39 @@
+//! Inputs and references as folders, which is how they pass between workers.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::data::read::npy;
+use crate::data::{Data, Value};
+
+/// An array becomes `NAME.npy`, and a file the link `NAME.link`.
+pub fn save(folder: &Path, data: &Data) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    for (name, value) in data.iter() {
+        match value {
+            Value::Array(array) => npy::save(&folder.join(format!("{name}.npy")), array)?,
+            Value::File(path) => {
+                std::os::unix::fs::symlink(path, folder.join(format!("{name}.link")))?
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn load(folder: &Path) -> Result<Data> {
+    let mut data = Data::new();
+    for entry in
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
+    {
+        let path = entry?.path();
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        if path.is_symlink() {
+            data.insert(&name, fs::read_link(&path)?);
+        } else {
+            data.insert(&name, npy::load(&path)?);
+        }
+    }
+    Ok(data)
+}

@@ -1,0 +1,118 @@
+//! Which series a case has, and which of them fit the machine.
+
+use anyhow::Result;
+
+use super::files::FileCache;
+use super::pools;
+use crate::machine;
+use crate::model::{Case, Cost, SeriesId, Side, units};
+use crate::op::{Devices, Operator, Skip, Variant};
+use crate::protocol::{Plan, PlannedSeries};
+
+/// A branch predictor can learn an input of fewer elements than this by heart.
+const MEMORABLE_ELEMENTS: u64 = 1 << 18;
+const MOST_VERSIONS: u64 = 64;
+
+/// A GPU caller's staging and readback buffers.
+const TRANSFER_BYTES: u64 = 96 << 20;
+
+/// How many differently seeded inputs calls rotate among.
+pub fn versions(cost: &Cost, varies: bool) -> usize {
+    let elements = (cost.input_bytes() / 4).max(1);
+    if varies { MEMORABLE_ELEMENTS.div_ceil(elements).min(MOST_VERSIONS) as usize } else { 1 }
+}
+
+pub fn plan(
+    operator: &Operator,
+    case: &Case,
+    files: &mut FileCache,
+    devices: &Devices,
+) -> Result<Plan> {
+    let sampled = files.sample(&operator.info, case)?;
+    let (resolved, complete) = operator.resolve(&sampled.case, &sampled.files)?;
+    let cost = operator.op.plan(&complete, &sampled.files)?;
+    let versions = versions(&cost, sampled.varies);
+
+    let input_bytes = cost.input_bytes().saturating_mul(versions as u64);
+    // The inputs, a reference and an output.
+    let shared_bytes = input_bytes.saturating_add(cost.result_bytes.saturating_mul(2));
+    let mut memory = Memory { budget: machine::memory_bytes()? / 2, shared_bytes, used: 0 };
+    let mut device_input_bytes = input_bytes;
+    let mut series = Vec::new();
+    for variant in &operator.variants {
+        let (side, needs) = (variant.info.side, variant.needs(&complete, &cost, devices));
+        for (name, threads) in runs_of(variant, case) {
+            let skip = match &needs {
+                Err(Skip::Irrelevant) => continue,
+                Err(Skip::Because(reason)) => Some(reason.clone()),
+                Ok(needs) if side == Side::Cpu => memory.take(needs.memory_bytes).err(),
+                Ok(needs) => {
+                    let transfer_bytes = TRANSFER_BYTES.min(cost.bytes());
+                    let bytes = needs
+                        .memory_bytes
+                        .saturating_add(device_input_bytes)
+                        .saturating_add(transfer_bytes);
+                    // GPU variants share one copy of the inputs.
+                    memory.take(bytes).inspect(|()| device_input_bytes = 0).err()
+                }
+            };
+            for &regime in variant.regimes(&cost, &needs.clone().unwrap_or_default()) {
+                let id = SeriesId { variant: name.clone(), side, regime, threads };
+                series.push(PlannedSeries { id, skip: skip.clone() });
+            }
+        }
+    }
+    anyhow::ensure!(!series.is_empty(), "none of its `variants` applies to these parameters");
+    Ok(Plan {
+        params: resolved.params,
+        complete_params: complete.params,
+        cost,
+        versions,
+        memory_bytes: memory.used,
+        series,
+    })
+}
+
+/// The names under which a variant runs in a case, each with its threads.
+fn runs_of(variant: &Variant, case: &Case) -> Vec<(String, usize)> {
+    let (name, threads) = (&variant.info.name, pools::threads(case.threads));
+    let mut runs = match variant.info.side {
+        Side::Gpu => vec![(name.clone(), threads)],
+        Side::Cpu if threads == 1 => vec![(format!("{name}_1t"), 1)],
+        Side::Cpu => vec![(format!("{name}_mt"), threads), (format!("{name}_1t"), 1)],
+    };
+    let chosen = &case.variants;
+    runs.retain(|(run, _)| chosen.is_empty() || chosen.contains(name) || chosen.contains(run));
+    runs
+}
+
+/// The variant that a series runs.
+pub fn variant_of<'o>(operator: &'o Operator, series: &SeriesId) -> Option<&'o Variant> {
+    let name = match series.side {
+        Side::Cpu => series.variant.rsplit_once('_')?.0,
+        Side::Gpu => &series.variant,
+    };
+    operator.variants.iter().find(|variant| variant.info.name == name)
+}
+
+/// Device memory counts too: on a Mac it is the same memory.
+struct Memory {
+    budget: u64,
+    /// What the first series to fit must bring with it.
+    shared_bytes: u64,
+    used: u64,
+}
+
+impl Memory {
+    fn take(&mut self, bytes: u64) -> Result<(), String> {
+        let total = self.used.max(self.shared_bytes).saturating_add(bytes);
+        if total > self.budget {
+            let (total, budget) = (units::bytes(total), units::bytes(self.budget));
+            return Err(format!(
+                "the case would take {total} of memory; half the machine's is {budget}"
+            ));
+        }
+        self.used = total;
+        Ok(())
+    }
+}

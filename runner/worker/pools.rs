@@ -1,0 +1,36 @@
+//! The thread pools that calls run in.
+
+use std::collections::hash_map::{Entry, HashMap};
+
+use anyhow::Result;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// All the threads that this process may use, or `cap` if that is fewer.
+pub fn threads(cap: Option<usize>) -> usize {
+    let all = std::thread::available_parallelism().map_or(1, |threads| threads.get());
+    cap.map_or(all, |cap| cap.clamp(1, all))
+}
+
+#[derive(Default)]
+pub struct Pools(HashMap<usize, ThreadPool>);
+
+impl Pools {
+    pub fn get(&mut self, threads: usize) -> Result<&ThreadPool> {
+        Ok(match self.0.entry(threads) {
+            Entry::Occupied(pool) => pool.into_mut(),
+            Entry::Vacant(place) => {
+                let builder = ThreadPoolBuilder::new().num_threads(threads);
+                place.insert(builder.start_handler(|_| prefer_fast_cores()).build()?)
+            }
+        })
+    }
+}
+
+/// A CI service's threads may otherwise be kept to a Mac's efficiency cores.
+fn prefer_fast_cores() {
+    #[cfg(target_os = "macos")]
+    // SAFETY: it takes no pointer, and changes only how the calling thread is scheduled.
+    unsafe {
+        libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_USER_INTERACTIVE, 0);
+    }
+}

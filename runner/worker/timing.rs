@@ -1,0 +1,147 @@
+//! The one timing loop.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::data::Data;
+use crate::model::{Block, Phases, Regime};
+use crate::op::Caller;
+
+/// Shorter calls are batched, since a Mac's clock ticks every 42 ns.
+const SHORTEST_SAMPLE_NS: f64 = 20_000.0;
+
+/// A turn ends after this long, or this many samples.
+const TURN: Duration = Duration::from_millis(6);
+const MOST_SAMPLES: usize = 30;
+
+/// Calls of this length hide what the previous turn left in caches and clocks, and cost too much
+/// to throw away.
+const LONG_CALL_NS: f64 = 30e6;
+
+/// The first turn warms up in windows, until one is no faster than the one before it.
+const WARM_UP_WINDOW: Duration = Duration::from_millis(3);
+const MOST_WARM_UP_WINDOWS: usize = 20;
+const SETTLED: f64 = 0.98;
+
+/// Later turns drop their first sample, and any others within this time.
+const REWARM: Duration = Duration::from_millis(1);
+
+/// What a series remembers between its turns.
+#[derive(Default)]
+pub struct Pace {
+    calls: usize,
+    /// The latest time of a call, once it has warmed up.
+    call_ns: Option<f64>,
+}
+
+pub struct Timed<'a> {
+    pub caller: &'a mut dyn Caller,
+    pub mutates: bool,
+    pub regime: Regime,
+    pub versions: usize,
+    pub out: &'a mut Data,
+    pub pace: &'a mut Pace,
+}
+
+struct Sample {
+    call_ns: f64,
+    phases: Phases,
+}
+
+impl Timed<'_> {
+    pub fn turn(&mut self) -> Result<Block> {
+        let first = self.sample(1)?;
+        let call_ns = match self.pace.call_ns {
+            Some(usual) if usual >= LONG_CALL_NS => return Ok(self.block(vec![first])),
+            Some(usual) => {
+                let dropped = Duration::from_nanos(first.call_ns as u64);
+                self.run_for(REWARM.saturating_sub(dropped), usual)?
+            }
+            None => {
+                let second = self.sample(1)?;
+                if first.call_ns.min(second.call_ns) >= LONG_CALL_NS {
+                    return Ok(self.block(vec![first, second]));
+                }
+                self.warm_up(second.call_ns)?
+            }
+        };
+        let (start, batch, mut samples) = (Instant::now(), self.batch(call_ns), Vec::new());
+        while samples.len() < 3 || (samples.len() < MOST_SAMPLES && start.elapsed() < TURN) {
+            samples.push(self.sample(batch)?);
+        }
+        Ok(self.block(samples))
+    }
+
+    /// The median of a few calls that carry timestamps, which would slow the timed ones.
+    pub fn kernel_time(&mut self) -> Result<Option<f64>> {
+        let (start, mut timings) = (Instant::now(), Vec::new());
+        while timings.len() < 9 && start.elapsed() < TURN * 2 {
+            let version = self.next_version()?;
+            let Some(nanoseconds) = self.caller.kernel_time(self.regime, version, self.out)? else {
+                break;
+            };
+            timings.push(nanoseconds);
+        }
+        timings.sort_by(f64::total_cmp);
+        Ok(timings.get(timings.len().saturating_sub(1) / 2).copied())
+    }
+
+    fn warm_up(&mut self, call_ns: f64) -> Result<f64> {
+        let fills_a_window = call_ns >= WARM_UP_WINDOW.as_nanos() as f64;
+        let mut best =
+            if fills_a_window { call_ns } else { self.run_for(WARM_UP_WINDOW, call_ns)? };
+        for _ in 0..MOST_WARM_UP_WINDOWS {
+            let next = self.run_for(WARM_UP_WINDOW, best)?;
+            if next >= best * SETTLED {
+                break;
+            }
+            best = next;
+        }
+        Ok(best)
+    }
+
+    /// Makes calls, of about `call_ns` each, for `duration`. Returns the best time of one.
+    fn run_for(&mut self, duration: Duration, call_ns: f64) -> Result<f64> {
+        let (start, mut best) = (Instant::now(), None::<f64>);
+        while start.elapsed() < duration {
+            let sample = self.sample(self.batch(best.unwrap_or(call_ns)))?;
+            best = Some(best.map_or(sample.call_ns, |best| best.min(sample.call_ns)));
+        }
+        Ok(best.unwrap_or(call_ns))
+    }
+
+    fn batch(&self, call_ns: f64) -> usize {
+        if self.mutates { 1 } else { (SHORTEST_SAMPLE_NS / call_ns.max(1.0)).ceil() as usize }
+    }
+
+    fn sample(&mut self, calls: usize) -> Result<Sample> {
+        let mut version = self.next_version()?;
+        self.caller.start_clock(self.regime);
+        for _ in 0..calls {
+            self.caller.call(self.regime, version, self.out)?;
+            version = if version + 1 == self.versions { 0 } else { version + 1 };
+        }
+        let phases = self.caller.clock().stop(calls);
+        self.pace.calls += calls - 1;
+        Ok(Sample { call_ns: phases.values().sum::<f64>().max(1.0), phases })
+    }
+
+    /// The version for the next call, reset if the variant mutates it.
+    fn next_version(&mut self) -> Result<usize> {
+        let version = self.pace.calls % self.versions;
+        self.pace.calls += 1;
+        if self.mutates {
+            self.caller.reset(version, self.out)?;
+        }
+        Ok(version)
+    }
+
+    fn block(&mut self, mut samples: Vec<Sample>) -> Block {
+        let samples_ns = samples.iter().map(|sample| sample.call_ns as f32).collect();
+        samples.sort_by(|a, b| a.call_ns.total_cmp(&b.call_ns));
+        let median = samples.swap_remove((samples.len() - 1) / 2);
+        self.pace.call_ns = Some(median.call_ns);
+        Block { process: 0, samples_ns, phases_ns: median.phases }
+    }
+}
