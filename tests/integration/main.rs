@@ -1,8 +1,13 @@
 //! Every integration test, in one binary so that it links once.
 
 mod analysis;
+mod cli;
+mod faults;
+mod layers;
 mod made_up;
 mod ops;
+mod outside;
+mod project;
 mod readers;
 mod report;
 mod shaders;

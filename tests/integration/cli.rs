@@ -1,0 +1,110 @@
+//! The commands, end to end.
+
+use serde_json::json;
+
+use crate::project::Project;
+
+const SUM: &str = "[[bench]]\nop = 'sum'\nsize = ['100K', '300K']\n";
+
+#[test]
+fn a_run_is_stored_and_reported_and_can_be_reported_again() {
+    let project = Project::new().with("s.toml", SUM);
+    let run = project.run("run s.toml").exits(0).complains("[2/2] sum size=300K");
+    let json = project.json();
+    assert_eq!((&json["format"], &json["run"]["complete"]), (&json!(1), &json!(true)));
+    assert!(json["machine"]["ceilings"]["cpu_bandwidth"].as_f64().unwrap() > 0.0);
+    for result in project.results(json!({ "status": "ok" })) {
+        let (median, size) =
+            (result["median_ns"].as_f64().unwrap(), result["params"]["size"].as_f64().unwrap());
+        let phases: f64 =
+            result["phases_ns"].as_object().unwrap().values().map(|ns| ns.as_f64().unwrap()).sum();
+        assert!((phases / median - 1.0).abs() < 1e-3, "{result}");
+        assert_eq!(result["phases_ns"].get("upload").is_some(), result["regime"] == "transfer");
+        assert!((result["answer"]["sum"].as_f64().unwrap() / size - 0.5).abs() < 0.01);
+    }
+    assert!(project.results(json!({ "status": "ok" })).len() >= 2);
+    assert!(!project.left_temporary_files());
+
+    std::fs::remove_dir_all(project.path("reports")).unwrap();
+    assert_eq!(project.run("report").exits(0).stdout, run.stdout);
+    assert_eq!(project.json(), json);
+    project.run("report nonesuch").exits(2);
+}
+
+#[test]
+fn with_no_adapter_the_cpu_side_still_runs() {
+    let project = Project::new().with("s.toml", SUM);
+    project.run("run s.toml --adapter none --require-gpu").exits(3).complains("no adapter");
+    project.run("run s.toml --adapter none").exits(0);
+    assert_eq!(project.json()["verdicts"][0]["verdict"], "no-gpu");
+    assert_eq!(
+        project.results(json!({ "side": "cpu" })),
+        project.results(json!({ "status": "ok" }))
+    );
+}
+
+#[test]
+fn the_queue_upload_path_and_a_thread_cap_are_honoured() {
+    let project = Project::new().with("s.toml", SUM);
+    project.run("run s.toml --set upload=queue --set threads=1 --set size=100K").exits(0);
+    assert_eq!(project.results(json!({ "side": "cpu" })).len(), 1);
+    let uploads = project.results(json!({ "side": "gpu", "status": "ok" }));
+    assert!(uploads.iter().all(|result| result["settings"]["upload"] == "queue"));
+}
+
+#[test]
+fn bad_input_exits_2_and_leaves_nothing() {
+    let from_file = "[[bench]]\nop = 'sum'\ninputs.values = { file = 'v.csv', column = 'v' }\n";
+    let project = Project::new()
+        .with("typo.toml", &SUM.replace("size", "sise"))
+        .with("s.toml", SUM)
+        .with("late.toml", &format!("{SUM}{from_file}name = 'file'"))
+        .with("v.csv", "k,v\na,1\nb,oops\n");
+    project.run("run typo.toml").exits(2).complains("typo.toml:3").complains("`size`");
+    project
+        .run("run late.toml")
+        .exits(2)
+        .complains("late.toml:4")
+        .complains("v.csv")
+        .complains("oops");
+    project.run("run nonesuch.toml").exits(2).complains("nonesuch.toml");
+    project.run("run s.toml --adapter nonesuch").exits(2).complains("choose from");
+    project.run("run s.toml --out s.toml/report").exits(2);
+    project.run("run s.toml --time-limit soon").exits(2);
+    project.run("report").exits(2);
+    assert!(!project.path(".breakeven").exists() && !project.path("reports").exists());
+}
+
+#[test]
+fn a_case_beyond_memory_or_the_time_limit_is_skipped_with_its_reason() {
+    let project = Project::new().with("s.toml", "[[bench]]\nop = 'sum'\nsize = ['100K', '2^44']");
+    project.run("run s.toml --adapter none --time-limit 1ms").exits(0);
+    for (size, reason) in [(100_000, "time limit"), (1u64 << 44, "memory")] {
+        let result = &project.results(json!({ "params": { "size": size }, "side": "cpu" }))[0];
+        assert!(
+            result["status"] == "skipped" && result["reason"].as_str().unwrap().contains(reason),
+            "{result}"
+        );
+    }
+}
+
+#[test]
+fn check_plans_the_embedded_suites_and_measures_nothing() {
+    let project = Project::new();
+    for suite in ["core", "large", "smoke"] {
+        let listing = project.run(&format!("check {suite}")).exits(0).stdout;
+        for op in breakeven::ops::builtin().catalog() {
+            assert!(listing.contains(&op.name), "{suite} has no {}", op.name);
+        }
+    }
+    assert!(!project.path(".breakeven").exists());
+}
+
+#[test]
+fn list_and_doctor_describe_the_ops_and_the_machine() {
+    let project = Project::new();
+    assert!(project.run("list").exits(0).stdout.contains("sum"));
+    assert!(project.run("list sum").exits(0).stdout.contains("f32, i32, i64"));
+    project.run("list summ").exits(2).complains("choose from");
+    assert!(project.run("doctor").exits(0).stdout.contains("CPU memory"));
+}
