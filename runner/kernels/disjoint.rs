@@ -22,8 +22,9 @@ impl<'a, T> Disjoint<'a, T> {
     ///
     /// # Panics
     /// If the range is not within the slice.
+    #[inline(always)]
     pub unsafe fn range(&self, range: Range<usize>) -> &'a mut [T] {
-        assert!(range.start <= range.end && range.end <= self.len, "{range:?} of {}", self.len);
+        assert!(range.start <= range.end && range.end <= self.len);
         // SAFETY: the range is in bounds, and the caller promises that nobody else has it.
         unsafe { std::slice::from_raw_parts_mut(self.start.add(range.start), range.len()) }
     }

@@ -1,5 +1,6 @@
 //! Looking keys up on all threads, which append their pairs to one result.
 
+use std::iter::zip;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use fearless_simd::{Level, dispatch, prelude::*};
@@ -7,7 +8,7 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::partition::Entry;
-use super::table::Table;
+use super::table::{ABSENT, PASSED, Table};
 use crate::kernels::disjoint::Disjoint;
 use crate::kernels::hash::hash_key;
 use crate::kernels::parallel::chunk_len;
@@ -58,46 +59,74 @@ pub fn probe(table: &Table, probes: &[impl Probe], room: &mut [[u32; 2]]) -> usi
     let (level, chunk) = (Level::new(), chunk_len(probes.len(), 4 * BLOCK));
     probes.par_chunks(chunk).enumerate().for_each(|(index, probes)| {
         // Hits gather over blocks, so that threads seldom meet at the cursor.
-        let (mut hits, mut count) = ([[0; 2]; 2 * BLOCK], 0);
+        let mut hits = Hits { payloads: [0; _], rows: [0; _], count: 0 };
         for (block, probes) in probes.chunks(BLOCK).enumerate() {
-            let (first, free) = (index * chunk + block * BLOCK, &mut hits[count..]);
-            count += dispatch!(level, simd => look_up(simd, *table, probes, first, free));
-            if count > BLOCK {
-                result.append(table, &hits[..std::mem::take(&mut count)]);
+            let first = index * chunk + block * BLOCK;
+            dispatch!(level, simd => probe_block(simd, table, probes, first, &mut hits));
+            if hits.count > BLOCK {
+                result.drain(table, &mut hits);
             }
         }
-        result.append(table, &hits[..count]);
+        result.drain(table, &mut hits);
     });
     result.count.into_inner()
 }
 
-/// Writes the payload and the probe row of each hit, and counts them.
+/// The payloads that probes found, and those probes' rows.
+struct Hits {
+    payloads: [u32; 2 * BLOCK],
+    rows: [u32; 2 * BLOCK],
+    count: usize,
+}
+
+/// Each step is a tight loop of its own, and none branches on whether a key is found.
 #[simd]
-fn look_up<S: Simd, P: Probe>(
+fn probe_block<S: Simd, P: Probe>(
     simd: S,
-    table: Table,
+    table: &Table,
     probes: &[P],
     first: usize,
-    hits: &mut [[u32; 2]],
-) -> usize {
-    let (mut hashes, mut homes) = ([0; BLOCK], [0; BLOCK + AHEAD]);
-    for (hash, probe) in hashes.iter_mut().zip(probes) {
-        *hash = probe.hash();
+    hits: &mut Hits,
+) {
+    let (mut hashes, mut rows, mut payloads) = ([0; BLOCK], [0; BLOCK], [ABSENT; BLOCK]);
+    let len = probes.len().min(BLOCK);
+    for at in 0..len {
+        (hashes[at], rows[at]) = (probes[at].hash(), probes[at].row(first + at));
     }
-    for (home, &hash) in homes.iter_mut().zip(&hashes[..probes.len()]) {
-        *home = table.home(hash);
+    look_up(simd, *table, &hashes[..len], &mut payloads);
+    let (lanes, mut count) = (S::u32s::LEN, hits.count);
+    for (payloads, rows) in zip(payloads.chunks_exact(lanes), rows.chunks_exact(lanes)) {
+        let (payloads, rows) =
+            (S::u32s::from_slice(simd, payloads), S::u32s::from_slice(simd, rows));
+        let found = payloads.simd_ne(ABSENT);
+        payloads.compress(found).store_slice(&mut hits.payloads[count..count + lanes]);
+        rows.compress(found).store_slice(&mut hits.rows[count..count + lanes]);
+        count += found.to_bitmask().count_ones() as usize;
     }
+    hits.count = count;
+}
+
+#[inline(always)]
+fn look_up<S: Simd>(simd: S, table: Table, hashes: &[u32], payloads: &mut [u32; BLOCK]) {
+    let mut homes = [0; BLOCK + AHEAD];
+    table.find_homes(hashes, &mut homes);
     for &home in &homes[..AHEAD] {
         prefetch(table.buckets, home as usize);
     }
-    let mut count = 0;
-    for at in 0..probes.len().min(BLOCK) {
+    // The few searches that go past their home finish last, once the next bucket has come.
+    let (mut unfinished, mut count) = ([0u16; BLOCK], 0);
+    for at in 0..hashes.len() {
         prefetch(table.buckets, homes[at + AHEAD] as usize);
-        let (payload, found) = table.find(simd, hashes[at], homes[at]);
-        hits[count] = [payload, probes[at].row(first + at)];
-        count += usize::from(found);
+        payloads[at] = table.buckets[homes[at] as usize].payload(simd, hashes[at]);
+        if payloads[at] == PASSED {
+            prefetch(table.buckets, homes[at] as usize + 1);
+            unfinished[count] = at as u16;
+            count += 1;
+        }
     }
-    count
+    for at in unfinished[..count].iter().map(|&at| usize::from(at)) {
+        payloads[at] = table.find_beyond(simd, hashes[at], homes[at]);
+    }
 }
 
 struct Pairs<'a> {
@@ -107,16 +136,22 @@ struct Pairs<'a> {
 }
 
 impl<'a> Pairs<'a> {
-    fn append(&self, table: &Table, hits: &[[u32; 2]]) {
-        if !table.has_runs {
-            if let Some(room) = self.reserve(hits.len()) {
-                room.copy_from_slice(hits);
+    fn drain(&self, table: &Table, hits: &mut Hits) {
+        let count = std::mem::take(&mut hits.count);
+        let (payloads, rows) = (&hits.payloads[..count], &hits.rows[..count]);
+        if table.has_runs {
+            self.append_runs(table, payloads, rows);
+        } else if let Some(room) = self.reserve(count) {
+            for at in 0..count {
+                room[at] = [payloads[at], rows[at]];
             }
-            return;
         }
-        let count = hits.iter().map(|[payload, _]| table.rows(payload).len()).sum();
+    }
+
+    fn append_runs(&self, table: &Table, payloads: &[u32], probe_rows: &[u32]) {
+        let count = payloads.iter().map(|payload| table.rows(payload).len()).sum();
         let Some(mut room) = self.reserve(count) else { return };
-        for [payload, probe_row] in hits {
+        for (payload, probe_row) in zip(payloads, probe_rows) {
             let rows = table.rows(payload);
             let pairs = room.split_off_mut(..rows.len()).expect("reserved above");
             let pair_up = |(pair, &row): (&mut [u32; 2], &u32)| *pair = [row, *probe_row];

@@ -1,6 +1,6 @@
 //! A table with a cache line to a bucket, searched by one vector compare.
 //!
-//! Each partition has buckets of its own, as many as its rows need, so one thread builds it in its
+//! Each partition has buckets of its own, enough for its rows, so one thread builds it in its
 //! cache, without atomics. A key has one slot however many rows share it.
 
 use std::ops::Range;
@@ -20,22 +20,34 @@ const SLOTS: usize = 7;
 /// A payload is a row, or this flag with the place in `runs` of a count followed by as many rows.
 const RUN: u32 = 1 << 31;
 
+/// In place of a payload: the key is not in the table.
+pub const ABSENT: u32 = u32::MAX;
+
+/// In place of a payload: some key found this bucket full, so the search goes on in the next.
+pub const PASSED: u32 = u32::MAX - 1;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct Bucket {
-    /// The last is the number of slots in use, which leaves every hash free for use.
+    /// The last is the number of slots in use.
     hashes: [u32; SLOTS + 1],
-    /// The last is 1 if some key found the bucket full, and went on to the next.
+    /// Empty slots have `ABSENT`, which leaves every hash free for use. The last is what a search
+    /// gives if no slot matches: `ABSENT` or `PASSED`.
     payloads: [u32; SLOTS + 1],
 }
 
 impl Bucket {
-    /// The slot of `hash` and whether it is there; if not, the slot means nothing.
+    const EMPTY: Self = Self { hashes: [0; _], payloads: [ABSENT; _] };
+
     #[inline(always)]
-    fn search<S: Simd>(&self, simd: S, hash: u32) -> (usize, bool) {
-        let equal = u32x8::from_slice(simd, &self.hashes).simd_eq(hash).to_bitmask() as u8;
-        let slot = (equal | 1 << SLOTS).trailing_zeros();
-        (slot as usize, slot < self.hashes[SLOTS])
+    pub fn payload<S: Simd>(&self, simd: S, hash: u32) -> u32 {
+        self.payloads[self.slot(simd, hash)]
+    }
+
+    #[inline(always)]
+    fn slot<S: Simd>(&self, simd: S, hash: u32) -> usize {
+        let equal = u32x8::from_slice(simd, &self.hashes).simd_eq(hash).to_bitmask() as u32;
+        (equal | 1 << SLOTS).trailing_zeros() as usize
     }
 }
 
@@ -47,9 +59,12 @@ struct Region {
 }
 
 impl Region {
-    /// Half of the slots, at most, are used.
-    fn of(partition: usize, bounds: &[usize]) -> Self {
-        let [start, end] = [partition, partition + 1].map(|at| bounds[at] * 2 / SLOTS + at);
+    /// Two slots for each row, or for each of an `even_share` of rows.
+    fn of(partition: usize, bounds: &[usize], even_share: Option<usize>) -> Self {
+        let [start, end] = [partition, partition + 1].map(|at| match even_share {
+            Some(rows) => at * (rows * 2 / SLOTS + 1),
+            None => bounds[at] * 2 / SLOTS + at,
+        });
         Self { start: start as u32, len: (end - start) as u32 }
     }
 
@@ -73,7 +88,10 @@ impl TableMemory {
     pub fn build(&mut self, partitions: &Partitions) -> Table<'_> {
         let (entries, bounds) = (partitions.entries(), partitions.bounds());
         self.regions.clear();
-        self.regions.extend((0..bounds.len() - 1).map(|partition| Region::of(partition, bounds)));
+        let share = entries.len() / (bounds.len() - 1);
+        let even = bounds.windows(2).all(|rows| rows[1] - rows[0] <= share + share / 4);
+        let region = |partition| Region::of(partition, bounds, even.then_some(share));
+        self.regions.extend((0..bounds.len() - 1).map(region));
         let (bits, level) = (self.regions.len().ilog2(), Level::new());
         let bytes = self.regions.last().map_or(0, |last| last.range().end) * size_of::<Bucket>();
         let buckets = Disjoint::new(bytemuck::cast_slice_mut(self.buckets.reuse_as::<u8>(bytes)));
@@ -88,7 +106,7 @@ impl TableMemory {
         });
         let has_runs = built.reduce(|| false, |a, b| a | b);
         let (buckets, runs) = (self.buckets.cast(), self.runs.cast());
-        Table { buckets, runs, regions: &self.regions, bits, has_runs }
+        Table { buckets, runs, regions: &self.regions, even, bits, has_runs }
     }
 }
 
@@ -113,8 +131,8 @@ impl Part<'_> {
         let mut at = slot_of(hash << self.bits, self.buckets.len());
         loop {
             let bucket = &mut self.buckets[at];
-            let ((slot, found), used) = (bucket.search(simd, hash), bucket.hashes[SLOTS] as usize);
-            if found {
+            let (slot, used) = (bucket.slot(simd, hash), bucket.hashes[SLOTS] as usize);
+            if slot < used {
                 return (&mut self.buckets[at].payloads[slot], true);
             }
             if used < SLOTS {
@@ -122,7 +140,7 @@ impl Part<'_> {
                 bucket.hashes[SLOTS] += 1;
                 return (&mut self.buckets[at].payloads[used], false);
             }
-            bucket.payloads[SLOTS] = 1;
+            bucket.payloads[SLOTS] = PASSED;
             at = if at + 1 == self.buckets.len() { 0 } else { at + 1 };
         }
     }
@@ -144,7 +162,7 @@ impl Part<'_> {
 /// Returns whether any key has a run.
 #[simd]
 fn build_part<S: Simd>(simd: S, part: &mut Part, entries: &[Entry]) -> bool {
-    bytemuck::fill_zeroes(part.buckets);
+    part.buckets.fill(Bucket::EMPTY);
     let mut has_runs = false;
     for entry in entries {
         let (payload, found) = part.entry(simd, entry.hash);
@@ -172,31 +190,39 @@ pub struct Table<'a> {
     pub has_runs: bool,
     runs: &'a [u32],
     regions: &'a [Region],
+    /// The regions are all of one length.
+    even: bool,
     bits: u32,
 }
 
 impl<'a> Table<'a> {
-    /// The bucket at which the search for `hash` starts.
+    /// The bucket at which the search for each hash starts.
     #[inline(always)]
-    pub fn home(&self, hash: u32) -> u32 {
-        let region = self.region(hash);
-        region.start + slot_of(hash << self.bits, region.len as usize) as u32
+    pub fn find_homes(&self, hashes: &[u32], homes: &mut [u32]) {
+        if self.even {
+            // The same buckets, by vector multiplications of 32 bits.
+            let buckets = self.buckets.len() as u32;
+            for at in 0..hashes.len().min(homes.len()) {
+                homes[at] = slot_of(hashes[at], buckets as usize) as u32;
+            }
+            return;
+        }
+        for (home, &hash) in homes.iter_mut().zip(hashes) {
+            let region = self.region(hash);
+            *home = region.start + slot_of(hash << self.bits, region.len as usize) as u32;
+        }
     }
 
-    /// The payload of `hash` and whether it is there; if not, the payload means nothing.
+    /// The payload of a `hash` whose home gave `PASSED`, or `ABSENT`.
     #[inline(always)]
-    pub fn find<S: Simd>(&self, simd: S, hash: u32, home: u32) -> (u32, bool) {
-        let mut at = home as usize;
+    pub fn find_beyond<S: Simd>(&self, simd: S, hash: u32, home: u32) -> u32 {
+        let (region, mut at) = (self.region(hash).range(), home as usize);
         loop {
-            let bucket = &self.buckets[at];
-            let (slot, found) = bucket.search(simd, hash);
-            // Whether a key is found cannot be predicted, so that is not a branch of its own.
-            if bucket.payloads[SLOTS] <= u32::from(found) {
-                return (bucket.payloads[slot], found);
-            }
-            std::hint::cold_path();
-            let region = self.region(hash).range();
             at = if at + 1 == region.end { region.start } else { at + 1 };
+            let payload = self.buckets[at].payload(simd, hash);
+            if payload != PASSED {
+                return payload;
+            }
         }
     }
 
