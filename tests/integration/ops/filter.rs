@@ -5,7 +5,8 @@ use breakeven::model::{Case, Param};
 use proptest::prelude::*;
 
 use super::harness::{
-    EDGE_SIZES, REGISTRY, assert_right, assert_right_from, assert_right_on, rejection, seeded,
+    EDGE_SIZES, REGISTRY, assert_right, assert_right_from, assert_right_on, real_columns,
+    rejection, seeded,
 };
 
 fn case(output: &str, size: usize) -> Case {
@@ -128,6 +129,16 @@ fn the_oracle_refuses_wrong_results() {
     assert!(refusal("count", Array::from_slice(&[3u64])).contains("not 2"));
     assert!(refusal("values", Array::from_slice(&[5f32])).contains("not 2"));
     assert!(refusal("values", Array::from_slice(&[3f32, 5.0])).contains("is 3, not 5"));
+}
+
+#[test]
+fn real_routes_give_their_known_count() {
+    let column = ["values", "flights-airport.csv", "count"];
+    let Some(files) = real_columns("filter", &[column]) else { return };
+    for output in ["count", "values"] {
+        let case = case(output, 5366).with("above", 1000);
+        assert_eq!(assert_right_from(&case, &files).answer["count"], 2307);
+    }
 }
 
 proptest! {

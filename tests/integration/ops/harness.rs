@@ -1,11 +1,12 @@
 //! Runs every variant of a case, in every regime, on several kinds of device.
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use breakeven::data::{Data, Files};
+use breakeven::data::{Data, Files, read};
 use breakeven::gpu::{Gpu, GpuOptions};
-use breakeven::model::{AdapterClass, Case, Checked, Side};
-use breakeven::op::{Devices, Inputs, Operator, Registry, Source};
+use breakeven::model::{AdapterClass, Case, Checked, Columns, FileInput, Regime, Side};
+use breakeven::op::{Devices, Inputs, Operator, Registry, Source, Variant};
 use proptest::test_runner::{Config, RngSeed};
 
 /// The largest binding of the cramped device, which makes small inputs split.
@@ -75,6 +76,29 @@ pub fn assert_right_from(case: &Case, files: &Files) -> Checked {
 pub fn assert_right_on(case: &Case, inputs: &Data) -> Checked {
     let (operator, case, reference) = oracle(case, inputs);
     check_variants(operator, &case, &Files::new(), inputs, &reference)
+}
+
+/// An op's inputs, each given as its name, a real table and a column; if the real data is there.
+pub fn real_columns(op: &str, inputs: &[[&str; 3]]) -> Option<Files> {
+    let folder = PathBuf::from(std::env::var_os("BREAKEVEN_TEST_DATA")?).join("inputs");
+    let inputs = inputs.iter().map(|&[name, file, column]| {
+        let (paths, columns) = (vec![folder.join(file)], Some(Columns::Name(column.into())));
+        (name.into(), FileInput { paths, columns, header: None })
+    });
+    Some(read::files(&inputs.collect(), &REGISTRY.get(op).unwrap().info).unwrap())
+}
+
+/// Why each GPU variant fails on inputs that the oracle has not seen.
+pub fn gpu_failures(case: &Case, data: &Data) -> Vec<String> {
+    let (operator, devices) = (REGISTRY.get(&case.op).unwrap(), &DEVICES[0].1);
+    let inputs = Inputs::new(&operator.info, case.clone(), vec![data.clone()]);
+    let runs = |variant: &&Variant| variant.info.side == Side::Gpu && devices.gpu.is_some();
+    let failure = |variant: &Variant| {
+        let prepared = variant.prepare(devices, &inputs, Default::default()).unwrap();
+        let call = prepared.caller().unwrap().call(Regime::Resident, 0, &mut Data::new());
+        call.unwrap_err().to_string()
+    };
+    operator.variants.iter().filter(runs).map(failure).collect()
 }
 
 /// The oracle's objection to `got`.

@@ -6,7 +6,8 @@ use breakeven::model::Case;
 use proptest::prelude::*;
 
 use super::harness::{
-    EDGE_SIZES, REGISTRY, assert_right, assert_right_from, assert_right_on, rejection, seeded,
+    EDGE_SIZES, REGISTRY, assert_right, assert_right_from, assert_right_on, gpu_failures,
+    real_columns, rejection, seeded,
 };
 
 fn case(build: usize, size: usize) -> Case {
@@ -118,6 +119,34 @@ fn the_oracle_refuses_wrong_pairs() {
     assert!(refusal(&[1, 2, 0, 0]).contains("pair 0 has build row 1 and probe row 2"));
     assert!(refusal(&[1, 0, 9, 2]).contains("do not match"));
     assert!(refusal(&[1, 0, 1, 0]).contains("twice"));
+}
+
+#[test]
+fn one_key_crowds_a_partition_among_others() {
+    let build: Vec<u32> = (0..20_000).map(|row| if row % 2 == 0 { 0 } else { row }).collect();
+    assert_eq!(matches(&build, &Vec::from_iter(0..20_000)), 20_000);
+}
+
+#[test]
+fn the_gpu_fails_rather_than_wrap_or_drop_keys() {
+    let colliding: Vec<u32> = (0..).filter(|&key| hash_key(key) >> 22 == 0).take(1100).collect();
+    for (build, probe, cause) in [
+        (&colliding[..], &[1][..], "hash to one place"),
+        // The cursor wraps; then one tile's count does, to exactly 0.
+        (&[5; 70_000], &[5; 70_000], "pairs"),
+        (&vec![5; 1 << 22], &[5; 1024], "pairs"),
+    ] {
+        for failure in gpu_failures(&case(build.len(), probe.len()), &inputs(build, probe)) {
+            assert!(failure.contains(cause), "{failure}");
+        }
+    }
+}
+
+#[test]
+fn real_routes_all_find_their_airport() {
+    let columns = [["build", "airports.csv", "iata"], ["probe", "flights-airport.csv", "origin"]];
+    let Some(files) = real_columns("hash_join", &columns) else { return };
+    assert_eq!(assert_right_from(&case(3376, 5366), &files).answer["matches"], 5366);
 }
 
 proptest! {
