@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Outcome {
         flags: args.selection.flags(),
         ..RunInfo::default()
     };
-    let mut run = Run { info, machine, ops, benches, cases: Vec::new() };
+    let mut run = Run { info, machine, ops, benches, ..Run::default() };
     store.begin_run(&run)?;
 
     let deadline = args.time_limit.and_then(|limit| start.checked_add(limit));

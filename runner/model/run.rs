@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bench, Case, Catalog, Cost, Machine, Params, Series};
+use super::{Bench, Case, Catalog, Comparison, Cost, Machine, Params, Series};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
@@ -15,6 +15,8 @@ pub struct Run {
     pub benches: Vec<Bench>,
     /// In the order in which they finished.
     pub cases: Vec<CaseResult>,
+    /// Present if the run was measured in turns with a baseline.
+    pub comparison: Option<Comparison>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

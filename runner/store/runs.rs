@@ -99,7 +99,14 @@ pub fn load(db: &Connection, key: i64) -> Result<Run> {
     let benches = select(db, sql, key, read_bench)?;
     db.query_row_and_then("SELECT * FROM runs WHERE key = ?", [key], |row| {
         let (machine, ops) = (json(row, "machine")?, json(row, "ops")?);
-        Ok(Run { info: read_info(row)?, machine, ops, benches, cases: Vec::new() })
+        Ok(Run {
+            comparison: None,
+            info: read_info(row)?,
+            machine,
+            ops,
+            benches,
+            cases: Vec::new(),
+        })
     })
 }
 
