@@ -99,7 +99,7 @@ fn run(id: &str, cases: Vec<CaseResult>) -> Run {
         timeout: Duration::from_millis(1500),
         ..Bench::new(template())
     };
-    Run { info, machine: machine(), ops: vec![op], benches: vec![bench], cases }
+    Run { comparison: None, info, machine: machine(), ops: vec![op], benches: vec![bench], cases }
 }
 
 fn write(path: &Path, run: &Run) {
