@@ -8,14 +8,12 @@ mod hash_join;
 mod l2;
 mod sum;
 
-use std::process::Command;
-
 /// lavapipe takes its subgroup size from the environment as it loads, so each needs a process.
 #[test]
 #[cfg(target_os = "linux")]
 fn at_other_subgroup_sizes() {
     for (vector_bits, lanes) in [("128", "4"), ("512", "16")] {
-        let output = Command::new(std::env::current_exe().unwrap())
+        let output = std::process::Command::new(std::env::current_exe().unwrap())
             .args(["ops::", "--skip", "at_other_subgroup_sizes"])
             .env("LP_NATIVE_VECTOR_WIDTH", vector_bits)
             .env(harness::ONLY_LANES, lanes)
