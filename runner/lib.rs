@@ -15,7 +15,7 @@ pub mod ops;
 #[cfg(feature = "cli")]
 pub mod analysis;
 #[cfg(feature = "cli")]
-mod baseline;
+pub mod baseline;
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "cli")]

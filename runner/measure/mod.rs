@@ -2,7 +2,7 @@
 
 mod case;
 mod crew;
-mod interrupt;
+pub mod interrupt;
 mod planning;
 mod process;
 mod schedule;

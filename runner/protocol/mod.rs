@@ -72,6 +72,9 @@ pub enum Reply {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hello {
     pub protocol: u32,
+    /// Names the sources and flags of a worker that a comparison built.
+    #[serde(default)]
+    pub stamp: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

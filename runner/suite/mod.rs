@@ -12,6 +12,7 @@ mod inputs;
 mod keys;
 mod node;
 mod param;
+mod project;
 mod select;
 mod set;
 mod settings;
@@ -22,6 +23,7 @@ use anyhow::Result;
 use crate::model::{Bench, Catalog};
 use document::Loader;
 use fault::Faults;
+pub use project::{Recipe, read_recipe};
 use select::{Only, Shard};
 
 /// What the command line changes about the suites.

@@ -8,11 +8,10 @@ use std::rc::Rc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::fault::{Fault, Faults, Parsed};
-use super::node::{self, Node};
+use super::node::Node;
+use super::project;
 
 const MAX_FILE_BYTES: usize = 1 << 20;
-const PROJECT_FILE: &str = "breakeven.toml";
-const PROJECT_KEYS: [&str; 3] = ["suites", "build", "worker"];
 
 /// The first is the default.
 const EMBEDDED: [(&str, &str); 3] = [
@@ -46,7 +45,7 @@ pub fn find_all(names: &[String], faults: &mut Faults) -> Vec<Rc<Source>> {
     if !names.is_empty() {
         return names.iter().filter_map(|name| faults.keep(find(name))).collect();
     }
-    let Some(list) = project_list(faults) else {
+    let Some(list) = project::read(Path::new(""), faults).suites else {
         return vec![embed(EMBEDDED[0])];
     };
     let listed = |item: &Node| {
@@ -56,22 +55,11 @@ pub fn find_all(names: &[String], faults: &mut Faults) -> Vec<Rc<Source>> {
     items.iter().filter_map(|item| faults.keep(listed(item))).collect()
 }
 
-/// The value of `suites` in the project's file.
-fn project_list(faults: &mut Faults) -> Option<Node> {
-    if !Path::new(PROJECT_FILE).exists() {
-        return None;
-    }
-    let source = faults.keep(read(PROJECT_FILE))?;
-    let entries = node::parse(&source, faults)?;
-    faults.unknown_keys(&entries, &PROJECT_KEYS, PROJECT_FILE);
-    node::get(&entries, "suites").cloned()
-}
-
 fn find(name: &str) -> Parsed<Rc<Source>> {
     let path = Path::new(name);
     // Not `is_file`, which would turn a pipe away.
     if path.exists() && !path.is_dir() {
-        return read(name);
+        return read(path);
     }
     if let Some(&suite) = EMBEDDED.iter().find(|suite| suite.0 == name) {
         return Ok(embed(suite));
@@ -88,8 +76,8 @@ fn embed((name, text): (&str, &str)) -> Rc<Source> {
     Source::new(name, text, Path::new(""))
 }
 
-fn read(name: &str) -> Parsed<Rc<Source>> {
-    let path = Path::new(name);
+pub fn read(path: &Path) -> Parsed<Rc<Source>> {
+    let name = &path.display().to_string();
     let unreadable = |error| Fault::new(format!("cannot read {name}: {error}"));
     let bytes = decode(path).map_err(unreadable)?;
     if bytes.len() > MAX_FILE_BYTES {

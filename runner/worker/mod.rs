@@ -59,7 +59,9 @@ impl<'r> Worker<'r> {
             Request::Hello { protocol, adapter, .. } => {
                 ensure!(protocol >= 1, "there is no protocol {protocol}");
                 self.devices.gpu = Gpu::open(&GpuOptions { adapter, ..GpuOptions::default() })?;
-                to_value(Hello { protocol: protocol::VERSION })?
+                // Cargo watches this variable, so a new stamp also forces a new build.
+                let stamp = option_env!("BREAKEVEN_STAMP").map(String::from);
+                to_value(Hello { protocol: protocol::VERSION, stamp })?
             }
             Request::Describe => to_value(self.registry.catalog())?,
             Request::Fingerprint => {

@@ -1,6 +1,7 @@
 //! Every integration test, in one binary so that it links once.
 
 mod analysis;
+mod baseline;
 mod cli;
 mod faults;
 mod layers;

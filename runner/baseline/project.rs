@@ -1,0 +1,87 @@
+//! A folder of a git repository, whose sides can be chosen, frozen and built.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::cache::Built;
+use super::git::Git;
+use super::layout::Layout;
+use super::repository::Repository;
+use super::source::Source;
+use super::workshop::Workshop;
+use super::{choose, stamp};
+use crate::model::Commit;
+use crate::suite::{self, Recipe};
+
+/// Errors that a caller may want to tell apart hold an [`Obstacle`](super::Obstacle).
+#[derive(Debug)]
+pub struct Project {
+    repository: Repository,
+    folder: PathBuf,
+    recipe: Option<Recipe>,
+}
+
+impl Project {
+    /// The project whose `breakeven.toml`, if it has one, is in `folder`.
+    pub fn find(folder: &Path) -> Result<Self> {
+        let folder =
+            folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
+        let root = Git::at(&folder).path(&["--show-toplevel"]).context(
+            "comparing commits needs a git checkout; without one, give --baseline-bin FILE",
+        )?;
+        let repository = Repository::at(&root.canonicalize()?, |_| {});
+        Ok(Self { repository, recipe: suite::read_recipe(&folder)?, folder })
+    }
+
+    /// `notify` is given a line before each fetch, build or wait.
+    pub fn with_progress(mut self, notify: fn(&str)) -> Self {
+        self.repository.notify = notify;
+        self
+    }
+
+    /// The working tree's `build` and `worker`.
+    pub fn recipe(&self) -> Option<&Recipe> {
+        self.recipe.as_ref()
+    }
+
+    /// The commit that `revision` names, fetched if a shallow clone lacks it.
+    ///
+    /// With none, it is the merge base with the default branch; on that branch, `HEAD` if tracked
+    /// files have changed, else its first parent; and for a pull request's merge commit, its base.
+    pub fn baseline(&self, revision: Option<&str>) -> Result<Commit> {
+        let hash = match revision {
+            Some(revision) => choose::named(&self.repository, revision)?,
+            None => choose::default(&self.repository)?,
+        };
+        self.repository.commit(&hash)
+    }
+
+    pub fn source(&self, commit: &Commit) -> Result<Source> {
+        Source::of_commit(&self.repository, commit, self.workshop()?.objects()?)
+    }
+
+    /// The working tree as it is now, with the untracked files that git does not ignore.
+    ///
+    /// `outputs` are the report folder and the like, which would make every snapshot a new one.
+    pub fn snapshot(&self, outputs: &[&Path]) -> Result<Source> {
+        let existing = outputs.iter().filter_map(|output| output.canonicalize().ok());
+        let outputs: Vec<_> = existing.filter(|output| !self.folder.starts_with(output)).collect();
+        Source::of_working_tree(&outputs, self.workshop()?.objects()?)
+    }
+
+    /// The worker that the source's own `breakeven.toml` describes, from the cache if it is there.
+    pub fn build(&self, source: &Source, layout: Layout) -> Result<Built> {
+        let stamp = stamp::stamp(&source.tree, layout, &self.folder);
+        let workshop = self.workshop()?.lock()?;
+        if let Some(built) = workshop.cache().get(&stamp)? {
+            return Ok(built);
+        }
+        let subfolder = self.folder.strip_prefix(&self.repository.git.folder)?;
+        workshop.cache().add(&stamp, &workshop.build(source, subfolder, layout, &stamp)?)
+    }
+
+    fn workshop(&self) -> Result<Workshop<'_>> {
+        Workshop::open(&self.repository, &self.folder)
+    }
+}
