@@ -128,12 +128,7 @@ pub fn load(db: &Connection, run_key: i64) -> Result<Vec<CaseResult>> {
 fn read_series(db: &Connection, row: &Row) -> Result<Series> {
     let blocks_sql = "SELECT * FROM blocks WHERE measurement_key = ? ORDER BY position";
     Ok(Series {
-        id: SeriesId {
-            variant: row.get("variant")?,
-            side: named(row, "side", Side::from_name)?,
-            regime: named(row, "regime", Regime::from_name)?,
-            threads: count(row, "threads")?,
-        },
+        id: read_series_id(row)?,
         status: named(row, "status", Status::from_name)?,
         reason: row.get("reason")?,
         blocks: select(db, blocks_sql, row.get::<_, i64>("key")?, read_block)?,
@@ -141,6 +136,15 @@ fn read_series(db: &Connection, row: &Row) -> Result<Series> {
         compile_ns: row.get("compile_ns")?,
         settings: json(row, "settings")?,
         checked: Checked { answer: json(row, "answer")?, metrics: json(row, "metrics")? },
+    })
+}
+
+pub fn read_series_id(row: &Row) -> Result<SeriesId> {
+    Ok(SeriesId {
+        variant: row.get("variant")?,
+        side: named(row, "side", Side::from_name)?,
+        regime: named(row, "regime", Regime::from_name)?,
+        threads: count(row, "threads")?,
     })
 }
 

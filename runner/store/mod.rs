@@ -4,6 +4,7 @@
 
 mod cases;
 mod columns;
+mod comparisons;
 mod file;
 mod runs;
 
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rusqlite::{Connection, TransactionBehavior};
 
-use crate::model::{CaseResult, Run, RunInfo};
+use crate::model::{CaseResult, Comparison, Run, RunInfo};
 
 #[derive(Debug)]
 pub struct Store {
@@ -43,13 +44,19 @@ impl Store {
     pub fn begin_run(&mut self, run: &Run) -> Result<()> {
         self.write(|db| {
             runs::insert(db, run)?;
-            run.cases.iter().try_for_each(|case| cases::put(db, &run.info.id, case))
+            run.cases.iter().try_for_each(|case| cases::put(db, &run.info.id, case))?;
+            run.comparison.iter().try_for_each(|it| comparisons::put(db, &run.info.id, it))
         })
     }
 
     /// Stores a case. One with the same bench and parameters is replaced, in its place.
     pub fn add_case(&mut self, run_id: &str, case: &CaseResult) -> Result<()> {
         self.write(|db| cases::put(db, run_id, case))
+    }
+
+    /// Stores a run's comparison, in place of any earlier one.
+    pub fn set_comparison(&mut self, run_id: &str, comparison: &Comparison) -> Result<()> {
+        self.write(|db| comparisons::put(db, run_id, comparison))
     }
 
     /// Stores how the run ended.
@@ -63,7 +70,8 @@ impl Store {
             // One transaction, so that a case stored meanwhile is not seen by halves.
             let db = self.connection.unchecked_transaction()?;
             let key = runs::find(&db, which)?;
-            Ok(Run { cases: cases::load(&db, key)?, ..runs::load(&db, key)? })
+            let (cases, comparison) = (cases::load(&db, key)?, comparisons::load(&db, key)?);
+            Ok(Run { cases, comparison, ..runs::load(&db, key)? })
         };
         let context = || format!("cannot read a run from {}", self.path.display());
         load().map_err(file::explain).with_context(context)

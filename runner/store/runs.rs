@@ -93,7 +93,7 @@ fn list(runs: &[(i64, String, String)]) -> String {
     runs.iter().map(|(_, id, started)| format!("\n  {id}  {started}")).collect()
 }
 
-/// All of a run but its cases.
+/// All of a run but its cases and its comparison.
 pub fn load(db: &Connection, key: i64) -> Result<Run> {
     let sql = "SELECT * FROM benches WHERE run_key = ? ORDER BY key";
     let benches = select(db, sql, key, read_bench)?;

@@ -100,6 +100,43 @@ CREATE TABLE blocks (
     PRIMARY KEY (measurement_key, position)
 ) WITHOUT ROWID;
 
+-- The baseline's timings are here alone, so that no query takes them for the run's own.
+CREATE TABLE comparisons (
+    run_key         INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    label           TEXT NOT NULL,
+    baseline_commit TEXT,
+    flags           TEXT NOT NULL,
+    self_test       INTEGER NOT NULL,
+    notices         TEXT NOT NULL,
+    baseline_cases  TEXT NOT NULL
+);
+
+-- One series in one comparison.
+CREATE TABLE outcomes (
+    key          INTEGER PRIMARY KEY,
+    run_key      INTEGER NOT NULL REFERENCES comparisons ON DELETE CASCADE,
+    bench        TEXT NOT NULL,
+    params       TEXT NOT NULL,
+    variant      TEXT NOT NULL,
+    side         TEXT NOT NULL,
+    regime       TEXT NOT NULL,
+    threads      INTEGER NOT NULL,
+    outcome      TEXT NOT NULL,
+    ratio        REAL,
+    low          REAL,
+    high         REAL,
+    baseline_ns  REAL,
+    candidate_ns REAL,
+    rounds       INTEGER NOT NULL,
+    noise        REAL,
+    detectable   REAL,
+    phase        TEXT,
+    reason       TEXT,
+    gated        INTEGER NOT NULL,
+    accepted     TEXT
+);
+CREATE INDEX outcomes_by_run ON outcomes (run_key);
+
 CREATE VIEW run_list AS
 SELECT id AS run, started, seconds, complete, dirty,
        commit_hash, commit_branch, commit_time, commit_subject, flags, machine_id,
@@ -130,3 +167,14 @@ FROM series AS s
 CROSS JOIN measurements AS m ON m.series_key = s.key
 CROSS JOIN runs AS r ON r.key = m.run_key
 WHERE m.median_ns IS NOT NULL;
+
+CREATE VIEW changes AS
+SELECT r.id AS run, r.started, r.commit_hash, r.commit_branch, r.dirty, r.machine_id,
+       c.label AS baseline, json_extract(c.baseline_commit, '$.hash') AS baseline_hash, c.self_test,
+       o.bench, o.params, json_extract(o.params, '$.size') AS size,
+       o.variant, o.side, o.regime, o.threads, o.outcome, o.ratio, o.low, o.high,
+       o.baseline_ns, o.candidate_ns, o.rounds, o.noise, o.detectable, o.phase, o.reason,
+       o.gated, o.accepted
+FROM runs AS r
+JOIN comparisons AS c ON c.run_key = r.key
+JOIN outcomes AS o ON o.run_key = r.key;

@@ -110,6 +110,41 @@ INSERT INTO "series" VALUES(1,'sum','{"above":1.0,"size":16384}','tree','transfe
 INSERT INTO "series" VALUES(2,'sum','{"above":1.0,"size":16384}','tree','resident','m1','sum','gpu',2,'{"upload":"mapped"}');
 INSERT INTO "series" VALUES(3,'sum','{"above":1.0,"size":16384}','simd_mt','host','m1','sum','cpu',2,'{"upload":"mapped"}');
 INSERT INTO "series" VALUES(4,'sum','{"above":1.0,"size":16384}','it''s "broken"','resident','m1','sum','gpu',2,'{}');
+CREATE TABLE comparisons (
+    run_key         INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    label           TEXT NOT NULL,
+    baseline_commit TEXT,
+    flags           TEXT NOT NULL,
+    self_test       INTEGER NOT NULL,
+    notices         TEXT NOT NULL,
+    baseline_cases  TEXT NOT NULL
+);
+CREATE TABLE outcomes (
+    key          INTEGER PRIMARY KEY,
+    run_key      INTEGER NOT NULL REFERENCES comparisons ON DELETE CASCADE,
+    bench        TEXT NOT NULL,
+    params       TEXT NOT NULL,
+    variant      TEXT NOT NULL,
+    side         TEXT NOT NULL,
+    regime       TEXT NOT NULL,
+    threads      INTEGER NOT NULL,
+    outcome      TEXT NOT NULL,
+    ratio        REAL,
+    low          REAL,
+    high         REAL,
+    baseline_ns  REAL,
+    candidate_ns REAL,
+    rounds       INTEGER NOT NULL,
+    noise        REAL,
+    detectable   REAL,
+    phase        TEXT,
+    reason       TEXT,
+    gated        INTEGER NOT NULL,
+    accepted     TEXT
+);
+CREATE INDEX outcomes_by_run ON outcomes (run_key);
+INSERT INTO "comparisons" VALUES(1,'main at def','{"hash":"def","parents":[],"branch":"main","time":"","subject":""}','["--baseline","def"]',0,'["A bench was removed."]','[]');
+INSERT INTO "outcomes" VALUES(1,1,'sum','{"above":1.0,"size":16384}','tree','gpu','resident',2,'regressed',1.25,1.125,1.5,80.0,100.0,8,0.02,0.04,'wait',NULL,1,'It''s safer');
 CREATE INDEX runs_by_machine ON runs (machine_id, started);
 CREATE INDEX runs_by_commit ON runs (commit_hash);
 CREATE INDEX benches_by_run ON benches (run_key);
@@ -144,4 +179,14 @@ FROM series AS s
 CROSS JOIN measurements AS m ON m.series_key = s.key
 CROSS JOIN runs AS r ON r.key = m.run_key
 WHERE m.median_ns IS NOT NULL;
+CREATE VIEW changes AS
+SELECT r.id AS run, r.started, r.commit_hash, r.commit_branch, r.dirty, r.machine_id,
+       c.label AS baseline, json_extract(c.baseline_commit, '$.hash') AS baseline_hash, c.self_test,
+       o.bench, o.params, json_extract(o.params, '$.size') AS size,
+       o.variant, o.side, o.regime, o.threads, o.outcome, o.ratio, o.low, o.high,
+       o.baseline_ns, o.candidate_ns, o.rounds, o.noise, o.detectable, o.phase, o.reason,
+       o.gated, o.accepted
+FROM runs AS r
+JOIN comparisons AS c ON c.run_key = r.key
+JOIN outcomes AS o ON o.run_key = r.key;
 COMMIT;

@@ -99,7 +99,43 @@ fn run(id: &str, cases: Vec<CaseResult>) -> Run {
         timeout: Duration::from_millis(1500),
         ..Bench::new(template())
     };
-    Run { comparison: None, info, machine: machine(), ops: vec![op], benches: vec![bench], cases }
+    Run { info, machine: machine(), ops: vec![op], benches: vec![bench], cases, comparison: None }
+}
+
+fn comparison() -> Comparison {
+    let change = SeriesChange {
+        bench: "sum".into(),
+        params: case(16384).case.params,
+        series: series("tree", Side::Gpu, Regime::Resident).id,
+        outcome: Change::Regressed,
+        ratio: Some(1.25),
+        interval: Some([1.125, 1.5]),
+        baseline_ns: Some(80.0),
+        candidate_ns: Some(100.0),
+        rounds: 8,
+        noise: Some(0.02),
+        detectable: Some(0.04),
+        phase: Some("wait".into()),
+        reason: None,
+        gated: true,
+        accepted: Some("It's safer".into()),
+    };
+    Comparison {
+        label: "main at def".into(),
+        commit: Some(Commit {
+            hash: "def".into(),
+            branch: Some("main".into()),
+            ..Commit::default()
+        }),
+        flags: vec!["--baseline".into(), "def".into()],
+        changes: vec![change],
+        notices: vec!["A bench was removed.".into()],
+        ..Comparison::default()
+    }
+}
+
+fn compared_run(id: &str) -> Run {
+    Run { comparison: Some(comparison()), ..run(id, vec![case(16384)]) }
 }
 
 fn write(path: &Path, run: &Run) {
@@ -135,6 +171,21 @@ fn a_run_comes_back_as_it_was_stored() {
     assert_eq!(figure(&path, "SELECT count(*) FROM blocks"), 21.0, "replaced blocks are gone");
     let median = summarize(&run.cases[1].series[0]).unwrap().median_ns;
     assert_eq!(figure(&path, "SELECT median_ns FROM results WHERE size = 2"), median);
+}
+
+#[test]
+fn a_comparison_replaces_the_last_and_stays_out_of_trends() {
+    let (_folder, path) = scratch();
+    write(&path, &compared_run("a"));
+    let mut later = Comparison { baseline_cases: vec![case(16384), case(2)], ..comparison() };
+    later.changes[0].interval = Some([0.0, f64::INFINITY]);
+    later.changes.push(SeriesChange { interval: None, ..later.changes[0].clone() });
+    let mut store = Store::open(&path).unwrap();
+    store.set_comparison("a", &later).unwrap();
+    assert!(store.set_comparison("b", &later).is_err());
+    assert_eq!(read(&path, None).unwrap(), Run { comparison: Some(later), ..compared_run("a") });
+    let rows = |view| figure(&path, &format!("SELECT count(*) FROM {view}"));
+    assert_eq!(["changes", "results", "trends"].map(rows), [2.0, 4.0, 3.0]);
 }
 
 #[test]
@@ -254,15 +305,15 @@ fn the_first_format_still_opens() {
     let (_folder, path) = scratch();
     Connection::open(&path).unwrap().execute_batch(include_str!("../data/database-1.sql")).unwrap();
     write(&path, &run("later", vec![case(1)]));
-    assert_eq!(read(&path, Some("first")).unwrap(), run("first", vec![case(16384)]));
+    assert_eq!(read(&path, Some("first")).unwrap(), compared_run("first"));
 }
 
 #[test]
 fn the_documented_queries_find_rows() {
     let (_folder, path) = scratch();
-    write(&path, &run("first", vec![case(16384)]));
+    write(&path, &compared_run("first"));
     let page = include_str!("../../docs/database.md");
     let queries = page.split("```sql\n").skip(1).filter_map(|rest| rest.split(';').next());
     let rows = queries.map(|sql| figure(&path, &format!("SELECT count(*) FROM ({sql})")));
-    assert_eq!(rows.collect::<Vec<_>>(), [2.0, 1.0, 1.0, 1.0]);
+    assert_eq!(rows.collect::<Vec<_>>(), [2.0, 1.0, 1.0, 1.0, 1.0]);
 }
