@@ -9,7 +9,7 @@ use super::files::FileCache;
 use super::{folder, plan};
 use crate::data::{Data, Files, generate};
 use crate::model::{Case, Facts};
-use crate::op::{Operator, Source};
+use crate::op::{Op, Operator, Source};
 use crate::protocol::Materialized;
 
 pub fn materialize(
@@ -19,38 +19,36 @@ pub fn materialize(
     root: &Path,
 ) -> Result<Materialized> {
     let op = &operator.op;
-    let mut made = Materialized { versions: Vec::new(), exact: None, facts: Facts::new() };
-    let mut versions = 1;
-    while made.versions.len() < versions {
-        let version = made.versions.len();
-        // The first version has the suite's seed, so that its answer can be made again.
-        let seed = if version == 0 {
-            case.seed
-        } else {
-            generate::stream(case.seed, &version.to_string())
-        };
-        let sampled = files.sample(&operator.info, &Case { seed, ..case.clone() })?;
-        let (_, case) = operator.resolve(&sampled.case, &sampled.files)?;
-        let scratch = root.join(version.to_string());
-        fs::create_dir_all(&scratch)?;
-        let inputs = op.generate(&case, &Source { files: &sampled.files, scratch: &scratch })?;
-        let (saved, reference) = rayon::join(
-            || folder::save(&scratch.join("inputs"), &inputs),
-            || op.reference(&case, &inputs),
-        );
-        let reference = saved.and(reference)?;
-        folder::save(&scratch.join("reference"), &reference)?;
-        if version == 0 {
-            versions = plan::versions(&op.plan(&case, &sampled.files)?, sampled.varies);
-            made.facts = op.facts(&case, &inputs, &reference)?;
-            made.facts.extend(file_facts(&sampled.files));
-            drop((inputs, reference));
-            made.exact =
-                op.exact_inputs(&case)?.map(|exact| save_exact(root, exact)).transpose()?;
-        }
-        made.versions.push(scratch);
+    let sampled = files.sample(&operator.info, case)?;
+    let (_, case) = operator.resolve(&sampled.case, &sampled.files)?;
+    let count = plan::versions(&op.plan(&case, &sampled.files)?, sampled.varies);
+    let versions: Vec<_> = (0..count).map(|version| root.join(version.to_string())).collect();
+
+    // The first version has the suite's seed, so that its answer can be made again.
+    let (inputs, reference) = make_version(&**op, &case, &sampled.files, &versions[0])?;
+    let mut facts = op.facts(&case, &inputs, &reference)?;
+    facts.extend(file_facts(&sampled.files));
+    drop((inputs, reference));
+
+    for (version, folder) in versions.iter().enumerate().skip(1) {
+        let case = Case { seed: generate::stream(case.seed, &version.to_string()), ..case.clone() };
+        make_version(&**op, &case, &files.sample(&operator.info, &case)?.files, folder)?;
     }
-    Ok(made)
+    let exact = op.exact_inputs(&case)?.map(|exact| save_exact(root, exact)).transpose()?;
+    Ok(Materialized { versions, exact, facts })
+}
+
+/// Returns the inputs and their reference.
+fn make_version(op: &dyn Op, case: &Case, files: &Files, scratch: &Path) -> Result<(Data, Data)> {
+    fs::create_dir_all(scratch)?;
+    let inputs = op.generate(case, &Source { files, scratch })?;
+    let (saved, reference) = rayon::join(
+        || folder::save(&scratch.join("inputs"), &inputs),
+        || op.reference(case, &inputs),
+    );
+    let reference = saved.and(reference)?;
+    folder::save(&scratch.join("reference"), &reference)?;
+    Ok((inputs, reference))
 }
 
 fn save_exact(root: &Path, (inputs, reference): (Data, Data)) -> Result<PathBuf> {

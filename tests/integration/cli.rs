@@ -108,3 +108,43 @@ fn list_and_doctor_describe_the_ops_and_the_machine() {
     project.run("list summ").exits(2).complains("choose from");
     assert!(project.run("doctor").exits(0).stdout.contains("CPU memory"));
 }
+
+#[test]
+fn samples_of_a_file_share_the_bound_that_the_first_one_gave() {
+    let column: String = (0..3000).map(|row| format!("{}\n", row * 7919 % 3001)).collect();
+    let suite =
+        "[[bench]]\nop = 'filter'\nsize = 400\nselectivity = 0.25\ninputs.values.file = 'v.csv'";
+    let project = Project::new().with("s.toml", suite).with("v.csv", &format!("v\n{column}"));
+    project.run("run s.toml --adapter none").exits(0);
+    assert_eq!(project.results(json!({ "status": "ok" }))[0]["answer"]["count"], 100);
+    project.run("run s.toml --set size=3001").exits(2).complains("3000");
+}
+
+#[test]
+fn real_files_give_their_known_answers_on_every_variant() {
+    let Some(data) = std::env::var_os("BREAKEVEN_TEST_DATA") else { return };
+    let project = Project::new().with("s.toml", include_str!("../data/real-files.toml"));
+    std::os::unix::fs::symlink(std::path::Path::new(&data).join("inputs"), project.path("inputs"))
+        .unwrap();
+    let expected = std::fs::read_to_string(project.path("inputs/expected.toml")).unwrap();
+    let expected: serde_json::Value = toml::from_str(&expected).unwrap();
+    let nearest =
+        expected["l2"]["results"].as_array().unwrap().iter().map(|query| &query["nearest_rows"][0]);
+    project.run("run s.toml").exits(0);
+    for (bench, answer) in [
+        ("sum", json!({ "sum": expected["sum"]["sum"] })),
+        ("filter", json!({ "count": expected["filter"]["rows"] })),
+        ("l2", json!({ "nearest": nearest.collect::<Vec<_>>() })),
+        ("hash_join", json!({ "matches": expected["join"]["matches"] })),
+        (
+            "group_by",
+            json!({ "groups": expected["group_by"]["groups"], "sum": expected["sum"]["sum"] }),
+        ),
+        ("facebook", json!({ "levels": expected["bfs"]["facebook"]["level_sizes"] })),
+        ("karate", json!({ "levels": expected["bfs"]["karate"]["level_sizes"] })),
+    ] {
+        let results = project.results(json!({ "bench": bench, "status": "ok" }));
+        assert!(!results.is_empty(), "{bench} did not run");
+        results.iter().for_each(|result| assert_eq!(result["answer"], answer, "{result}"));
+    }
+}

@@ -80,10 +80,6 @@ pub struct KeyRange {
 }
 
 impl KeyRange {
-    pub fn ends(&self) -> [i32; 2] {
-        [self.low, self.high]
-    }
-
     #[inline(always)]
     pub fn holds(&self, bits: i32) -> bool {
         let key = key(bits, self.flip);

@@ -58,10 +58,8 @@ impl Op for Filter {
                 chosen = Some(bound_for_selectivity(case, file)?);
             }
         }
-        // A case that was resolved before has the bound that was chosen then.
-        let agree = !case.has("above") && case.number("below").ok() == chosen;
         ensure!(
-            !(bounded && case.has("selectivity")) || agree,
+            !(bounded && case.has("selectivity")),
             "`selectivity` chooses the bound; remove either it, or `above` and `below`"
         );
         if let (Ok(above), Ok(below)) = (case.number("above"), case.number("below")) {
@@ -97,21 +95,16 @@ impl Op for Filter {
         let bounds = Bounds::of(case)?;
         let values = inputs.array("values")?.cast::<i32>().par_iter().copied();
         let passing = values.filter(|&bits| bounds.admit(bits));
-        let reference = Data::new().with("range", Array::from_slice(&bounds.keys().ends()));
         if !keeps_values(case)? {
-            return Ok(reference.with("count", Array::from_slice(&[passing.count() as u64])));
+            return Ok(Data::new().with("count", Array::from_slice(&[passing.count() as u64])));
         }
         let passing: Vec<i32> = passing.collect();
-        Ok(reference
+        Ok(Data::new()
             .with("count", Array::from_slice(&[passing.len() as u64]))
             .with("digest", Array::from_slice(&[digest(&passing)])))
     }
 
     fn check(&self, case: &Case, inputs: &Data, reference: &Data, got: &Data) -> Result<Checked> {
-        // Each sample of a file has a quantile of its own, but all are run with the first one's.
-        if reference.slice::<i32>("range")? != Bounds::of(case)?.keys().ends() {
-            return self.check(case, inputs, &self.reference(case, inputs)?, got);
-        }
         let kept = keeps_values(case)?.then(|| got.array("values")).transpose()?;
         let count = kept.map_or_else(|| got.scalar("count"), |kept| Ok(kept.len() as u64))?;
         let expected = reference.scalar::<u64>("count")?;

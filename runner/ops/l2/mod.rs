@@ -60,8 +60,8 @@ impl Shape {
             return Err(Skip::Irrelevant);
         }
         if self.doubtful_share() > 0.6 {
-            let dim = self.dim;
-            return Err(Skip::Because(format!("f32 dot products of {dim} terms are too inexact")));
+            // Dot products this long are too inexact to save any work.
+            return Err(Skip::Irrelevant);
         }
         Ok(())
     }

@@ -110,18 +110,6 @@ fn selectivity_takes_a_file_s_nearest_quantile() {
 }
 
 #[test]
-fn a_sample_is_judged_by_the_bound_that_it_was_run_with() {
-    let filter = &REGISTRY.get("filter").unwrap().op;
-    let below = |bound: i32| case("count", 3).with("type", "i32").with("below", bound);
-    let inputs = Data::new().with("values", Array::from_slice(&[1, 2, 3]));
-    let reference = filter.reference(&below(2), &inputs).unwrap();
-    for (count, right) in [(2u64, true), (1, false)] {
-        let got = Data::new().with("count", Array::from_slice(&[count]));
-        assert_eq!(filter.check(&below(3), &inputs, &reference, &got).is_ok(), right);
-    }
-}
-
-#[test]
 fn contradictory_parameters_are_refused() {
     let filter = REGISTRY.get("filter").unwrap();
     for files in [Files::new(), file(&[1, 2], &[])] {
