@@ -72,11 +72,17 @@ pub fn summarize(series: &Series) -> Option<Summary> {
     let readings: Vec<_> = timed.readings.values().copied().collect();
     let [low, high] = Estimate::of(&readings)?.interval();
     let median_ns = timed.nanoseconds();
+    let mut all: Vec<_> = series.blocks.iter().flat_map(samples).collect();
+    all.sort_by(f64::total_cmp);
+    let cpu_ns = median(series.blocks.iter().filter_map(|block| block.cpu_ns));
     Some(Summary {
         median_ns,
         interval_ns: [low.min(median_ns), high.max(median_ns)],
         phases_ns: timed.phases(),
         processes: readings.len(),
-        samples: series.blocks.iter().flat_map(samples).count(),
+        p99_ns: (cpu_ns.is_some() && all.len() >= 100)
+            .then(|| all[(all.len() * 99).div_ceil(100) - 1]),
+        cpu_ns,
+        samples: all.len(),
     })
 }

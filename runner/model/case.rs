@@ -114,6 +114,8 @@ pub struct Case {
     /// The most CPU threads to use; left out, all.
     pub threads: Option<usize>,
     pub upload: Upload,
+    /// The pause before each timed call; left out, calls run back to back.
+    pub idle_ns: Option<u64>,
 }
 
 impl Case {

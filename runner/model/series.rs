@@ -79,6 +79,8 @@ pub struct Block {
     pub samples_ns: Vec<f32>,
     /// The phases of the median sample.
     pub phases_ns: Phases,
+    /// Where calls are spaced: the processor time that all the worker's threads took for each.
+    pub cpu_ns: Option<f64>,
 }
 
 /// What an oracle makes of a right output.
@@ -151,6 +153,9 @@ pub struct Summary {
     pub interval_ns: [f64; 2],
     /// Adds up to the median.
     pub phases_ns: Phases,
+    /// Only where calls are spaced, since others may be batched, and only from 100 of them.
+    pub p99_ns: Option<f64>,
+    pub cpu_ns: Option<f64>,
     pub processes: usize,
     pub samples: usize,
 }

@@ -95,6 +95,8 @@ fn result(result: &CaseResult, series: &Series) -> Value {
         "phases_ns": summary.map_or(json!({}), |summary| json!(summary.phases_ns)),
         "processes": summary.map_or(0, |summary| summary.processes),
         "samples": summary.map_or(0, |summary| summary.samples),
+        "p99_ns": summary.and_then(|summary| summary.p99_ns),
+        "cpu_ns": summary.and_then(|summary| summary.cpu_ns),
         "kernel_ns": series.kernel_ns,
         "compile_ns": series.compile_ns,
         "answer": series.checked.answer,

@@ -46,6 +46,8 @@ struct Timing {
     median: String,
     interval: String,
     phases: String,
+    /// The figures that only spaced calls have.
+    spaced: String,
 }
 
 impl Table {
@@ -113,7 +115,12 @@ fn timing(summary: &Summary) -> Timing {
     let mut phases: Vec<_> = summary.phases_ns.iter().collect();
     phases.sort_by_key(|(name, _)| phase_order(name));
     let phases = phases.iter().map(|(name, ns)| format!("{name} {}", units::nanoseconds(**ns)));
+    let spaced = [("p99", summary.p99_ns), ("CPU time", summary.cpu_ns)];
+    let spaced = spaced
+        .iter()
+        .filter_map(|(name, ns)| Some(format!("{name} {}", units::nanoseconds((*ns)?))));
     Timing {
+        spaced: spaced.collect::<Vec<_>>().join(", "),
         median: units::nanoseconds(summary.median_ns),
         interval: summary.interval_ns.map(units::nanoseconds).join(" – "),
         phases: phases.collect::<Vec<_>>().join(", "),

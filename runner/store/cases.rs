@@ -93,16 +93,17 @@ fn insert_measurement(
 
 fn insert_blocks(db: &Connection, measurement_key: i64, blocks: &[Block]) -> Result<()> {
     let mut insert = db.prepare_cached(
-        "INSERT INTO blocks (measurement_key, position, process, phases_ns, samples_ns)
-         VALUES (?, ?, ?, ?, ?)",
+        "INSERT INTO blocks (measurement_key, position, process, phases_ns, samples_ns, cpu_ns)
+         VALUES (?, ?, ?, ?, ?, ?)",
     )?;
-    for (position, Block { process, samples_ns, phases_ns }) in (0_i64..).zip(blocks) {
+    for (position, Block { process, samples_ns, phases_ns, cpu_ns }) in (0_i64..).zip(blocks) {
         insert.execute((
             measurement_key,
             position,
             process,
             to_json(phases_ns)?,
             pack(samples_ns),
+            cpu_ns,
         ))?;
     }
     Ok(())
@@ -151,6 +152,7 @@ pub fn read_series_id(row: &Row) -> Result<SeriesId> {
 fn read_block(row: &Row) -> Result<Block> {
     Ok(Block {
         process: row.get("process")?,
+        cpu_ns: row.get("cpu_ns")?,
         samples_ns: unpack(row, "samples_ns")?,
         phases_ns: json(row, "phases_ns")?,
     })

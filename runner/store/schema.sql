@@ -97,6 +97,7 @@ CREATE TABLE blocks (
     phases_ns       TEXT NOT NULL,
     -- Little-endian 32-bit floats.
     samples_ns      BLOB NOT NULL,
+    cpu_ns          REAL,
     PRIMARY KEY (measurement_key, position)
 ) WITHOUT ROWID;
 

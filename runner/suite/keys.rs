@@ -8,7 +8,7 @@ use super::node::{Entry, Node, Value};
 use super::param;
 use crate::model::{OpInfo, Side};
 
-const BENCH_KEYS: [&str; 14] = [
+const BENCH_KEYS: [&str; 15] = [
     "name",
     "op",
     "sweep",
@@ -18,6 +18,7 @@ const BENCH_KEYS: [&str; 14] = [
     "variants",
     "threads",
     "upload",
+    "idle",
     "margin",
     "threshold",
     "gate",

@@ -9,6 +9,9 @@ use crate::model::{Bench, Upload};
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// A turn of calls this far apart still ends within the default timeout.
+const MAX_IDLE: Duration = Duration::from_secs(2);
+
 /// Sets `key`, if it is one of them.
 pub fn apply(bench: &mut Bench, key: &str, node: &Node) -> Parsed<()> {
     match key {
@@ -21,7 +24,8 @@ pub fn apply(bench: &mut Bench, key: &str, node: &Node) -> Parsed<()> {
         "margin" => bench.margin = margin(node)?,
         "threshold" => bench.threshold = threshold(node)?,
         "gate" => bench.gate = param::flag(node)?,
-        "timeout" => bench.timeout = timeout(node)?,
+        "timeout" => bench.timeout = duration(key, node, MAX_TIMEOUT)?,
+        "idle" => bench.template.idle_ns = Some(duration(key, node, MAX_IDLE)?.as_nanos() as u64),
         _ => {}
     }
     Ok(())
@@ -50,13 +54,14 @@ fn threshold(node: &Node) -> Parsed<f64> {
     }
 }
 
-fn timeout(node: &Node) -> Parsed<Duration> {
-    const EXPECTED: &str = r#"a time such as "90s" or "5m""#;
+fn duration(key: &str, node: &Node, most: Duration) -> Parsed<Duration> {
+    const EXPECTED: &str = r#"a time such as "20ms", "90s" or "5m""#;
     let text = node.text(EXPECTED)?;
-    let timeout = humantime::parse_duration(text)
+    let duration = humantime::parse_duration(text)
         .map_err(|error| node.expected(EXPECTED).label(error.to_string()))?;
-    if timeout.is_zero() || timeout > MAX_TIMEOUT {
-        return Err(param::out_of_range("timeout", node, "more than 0s, and at most 24h"));
+    if duration.is_zero() || duration > most {
+        let range = format!("more than 0s, and at most {}", humantime::format_duration(most));
+        return Err(param::out_of_range(key, node, &range));
     }
-    Ok(timeout)
+    Ok(duration)
 }

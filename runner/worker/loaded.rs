@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use rayon::ThreadPool;
@@ -50,6 +51,11 @@ impl<'r> Loaded<'r> {
         })
     }
 
+    /// Spaced calls are to find the GPU as they leave it.
+    pub fn wants_gpu_awake(&self) -> bool {
+        self.inputs.case.idle_ns.is_none()
+    }
+
     /// Checks every version, and returns the first one's answer.
     pub fn check(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Checked> {
         let mut checked = Checked::default();
@@ -76,11 +82,11 @@ impl<'r> Loaded<'r> {
     pub fn profile(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Profile> {
         let mut timed = self.timed(series, pool)?;
         let kernel_ns = pool.install(|| timed.kernel_time())?;
-        Ok(Profile {
-            kernel_ns,
-            compile_ns: timed.caller.compile_time(),
-            settings: timed.caller.settings(),
-        })
+        let mut settings = timed.caller.settings();
+        settings.extend(
+            timed.idle.map(|idle| ("idle".into(), humantime::format_duration(idle).to_string())),
+        );
+        Ok(Profile { kernel_ns, compile_ns: timed.caller.compile_time(), settings })
     }
 
     fn timed(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Timed<'_>> {
@@ -102,6 +108,7 @@ impl<'r> Loaded<'r> {
             mutates: *mutates,
             regime: series.regime,
             versions: self.references.len(),
+            idle: self.inputs.case.idle_ns.map(Duration::from_nanos),
             out: &mut self.out,
             pace: self.paces.entry(series.clone()).or_default(),
         })

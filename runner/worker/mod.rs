@@ -101,7 +101,9 @@ impl<'r> Worker<'r> {
     }
 
     fn awake(&mut self, series: &SeriesId) -> Result<&mut Self> {
-        if let (Side::Gpu, Some(waker)) = (series.side, &mut self.waker) {
+        if let (Side::Gpu, Some(waker)) = (series.side, &mut self.waker)
+            && self.loaded.as_ref().is_some_and(Loaded::wants_gpu_awake)
+        {
             waker.wake()?;
         }
         Ok(self)

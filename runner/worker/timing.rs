@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use rustix::time::{ClockId, clock_gettime};
 
 use crate::data::Data;
 use crate::model::{Block, Phases, Regime};
@@ -27,6 +28,9 @@ const SETTLED: f64 = 0.98;
 /// Later turns drop their first sample, and any others within this time.
 const REWARM: Duration = Duration::from_millis(1);
 
+/// Spaced calls in a first turn, which three processes bring to 100; and in a later one.
+const SPACED_SAMPLES: [usize; 2] = [34, 6];
+
 /// What a series remembers between its turns.
 #[derive(Default)]
 pub struct Pace {
@@ -40,6 +44,8 @@ pub struct Timed<'a> {
     pub mutates: bool,
     pub regime: Regime,
     pub versions: usize,
+    /// The pause before each call.
+    pub idle: Option<Duration>,
     pub out: &'a mut Data,
     pub pace: &'a mut Pace,
 }
@@ -47,11 +53,18 @@ pub struct Timed<'a> {
 struct Sample {
     call_ns: f64,
     phases: Phases,
+    cpu_ns: Option<f64>,
 }
 
 impl Timed<'_> {
     pub fn turn(&mut self) -> Result<Block> {
         let first = self.sample(1)?;
+        if self.idle.is_some() {
+            // Nothing warms up: waking is what such a bench is there to time.
+            let count = SPACED_SAMPLES[usize::from(self.pace.call_ns.is_some())];
+            let samples = (0..count).map(|_| self.sample(1)).collect::<Result<_>>()?;
+            return Ok(self.block(samples));
+        }
         let call_ns = match self.pace.call_ns {
             Some(usual) if usual >= LONG_CALL_NS => return Ok(self.block(vec![first])),
             Some(usual) => {
@@ -117,14 +130,21 @@ impl Timed<'_> {
 
     fn sample(&mut self, calls: usize) -> Result<Sample> {
         let mut version = self.next_version()?;
+        // Threads that go on spinning after a call use the processor too, so the pause counts.
+        let cpu_start = self.idle.map(|idle| {
+            let before = cpu_time();
+            std::thread::sleep(idle);
+            before
+        });
         self.caller.start_clock(self.regime);
         for _ in 0..calls {
             self.caller.call(self.regime, version, self.out)?;
             version = if version + 1 == self.versions { 0 } else { version + 1 };
         }
         let phases = self.caller.clock().stop(calls);
+        let cpu_ns = cpu_start.map(|start| (cpu_time() - start).as_nanos() as f64);
         self.pace.calls += calls - 1;
-        Ok(Sample { call_ns: phases.values().sum::<f64>().max(1.0), phases })
+        Ok(Sample { call_ns: phases.values().sum::<f64>().max(1.0), phases, cpu_ns })
     }
 
     /// The version for the next call, reset if the variant mutates it.
@@ -139,9 +159,15 @@ impl Timed<'_> {
 
     fn block(&mut self, mut samples: Vec<Sample>) -> Block {
         let samples_ns = samples.iter().map(|sample| sample.call_ns as f32).collect();
+        let cpu_total: Option<f64> = samples.iter().map(|sample| sample.cpu_ns).sum();
+        let cpu_ns = cpu_total.map(|total| total / samples.len() as f64);
         samples.sort_by(|a, b| a.call_ns.total_cmp(&b.call_ns));
         let median = samples.swap_remove((samples.len() - 1) / 2);
         self.pace.call_ns = Some(median.call_ns);
-        Block { process: 0, samples_ns, phases_ns: median.phases }
+        Block { process: 0, samples_ns, phases_ns: median.phases, cpu_ns }
     }
+}
+
+fn cpu_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default()
 }

@@ -148,3 +148,16 @@ fn real_files_give_their_known_answers_on_every_variant() {
         results.iter().for_each(|result| assert_eq!(result["answer"], answer, "{result}"));
     }
 }
+
+#[test]
+fn spaced_calls_report_their_tail_and_processor_time() {
+    let project = Project::new()
+        .with("s.toml", "[[bench]]\nop = 'sum'\nsize = 100\nthreads = 1\nidle = '5ms'");
+    project.run("run s.toml --adapter none").exits(0);
+    let result = &project.results(json!({ "status": "ok" }))[0];
+    let [median, p99, cpu] =
+        ["median_ns", "p99_ns", "cpu_ns"].map(|name| result[name].as_f64().unwrap());
+    assert!(median <= p99 && median < 5e6 && (1.0..5e6).contains(&cpu), "{result}");
+    assert!(project.json()["run"]["seconds"].as_f64().unwrap() > 0.5, "100 pauses take that long");
+    assert_eq!(result["settings"]["idle"], "5ms");
+}

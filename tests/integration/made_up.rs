@@ -131,6 +131,7 @@ fn block(id: &SeriesId, process: u32, ns: f64) -> Block {
     };
     Block {
         process,
+        cpu_ns: None,
         samples_ns: [0.99, 1.0, 1.3].map(|scale| (ns * scale) as f32).into(),
         phases_ns: shares.iter().map(|&(name, share)| (name.into(), share * ns)).collect(),
     }

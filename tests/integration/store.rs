@@ -22,6 +22,7 @@ fn scratch() -> (TempDir, PathBuf) {
 fn series(variant: &str, side: Side, regime: Regime) -> Series {
     let block = |process| Block {
         process,
+        cpu_ns: (process == 0).then_some(250.5),
         samples_ns: vec![100.1, 101.7 + process as f32, 103.3],
         phases_ns: [("upload".into(), 60.1), ("wait".into(), 41.6 + f64::from(process))].into(),
     };
