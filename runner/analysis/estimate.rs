@@ -10,7 +10,7 @@ pub const CONFIDENCE: f64 = 0.95;
 /// What a win needs to stand alone in a sweep, whose many points each get a chance to be lucky.
 pub const STRICT_CONFIDENCE: f64 = 0.995;
 /// No process is taken to repeat better than this: three values can agree by luck.
-const LEAST_DEVIATION: f64 = 0.01;
+pub const LEAST_DEVIATION: f64 = 0.01;
 
 /// What one process says about a log time or a log ratio.
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +68,7 @@ impl Estimate {
     }
 }
 
-fn quantile(confidence: f64, processes: usize) -> f64 {
+pub fn quantile(confidence: f64, processes: usize) -> f64 {
     let freedom = processes.saturating_sub(1).max(1) as f64;
     let student = StudentsT::new(0.0, 1.0, freedom).expect("the freedom is positive");
     student.inverse_cdf(0.5 + confidence / 2.0)

@@ -8,6 +8,7 @@ mod doubt;
 mod estimate;
 mod finding;
 mod flips;
+mod paired;
 mod reason;
 mod refine;
 mod roofline;
@@ -17,6 +18,7 @@ mod verdict;
 
 pub use contest::{duel, opponent_regime, opponents};
 pub use doubt::in_doubt;
+pub use paired::{Conclusion, Round, Subject, Trial};
 pub use refine::next_points;
 pub use roofline::{Ceiling, Roofline, roofline};
 pub use summary::summarize;
