@@ -19,6 +19,8 @@ pub mod baseline;
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "cli")]
+mod declared;
+#[cfg(feature = "cli")]
 mod machine;
 #[cfg(feature = "cli")]
 mod measure;

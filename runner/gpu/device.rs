@@ -1,13 +1,14 @@
 //! An open device: its buffers, its pipelines, its errors, and waiting for it.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use hashbrown::HashMap;
 
 use super::pipeline::Pipeline;
-use super::{Kernel, adapter};
+use super::program::ProgramKey;
+use super::{Kernel, Program, adapter, reflect};
 use crate::model::{Adapter, AdapterClass, Limits};
 
 /// Polling halves the cost of a short call on NVIDIA. Longer waits sleep.
@@ -35,6 +36,7 @@ struct Shared {
     adapter: Adapter,
     bounds_checks: bool,
     pipelines: Mutex<HashMap<Kernel, Arc<Pipeline>>>,
+    programs: Mutex<HashMap<ProgramKey, Arc<Program>>>,
     /// One for the device: Metal allows few, and loses the device when they run out.
     query_set: OnceLock<wgpu::QuerySet>,
     /// wgpu reports errors through callbacks. The first is the cause, and the device stays failed.
@@ -68,6 +70,7 @@ impl Gpu {
         adapter.unified_memory = options.unified_memory.unwrap_or(adapter.unified_memory);
 
         let mut features = adapter::REQUIRED;
+        features.extend(reflect::OPTIONAL.map(|(_, feature, _)| feature & found.features()));
         features.set(wgpu::Features::SUBGROUP, adapter.limits.subgroups.is_some());
         features.set(wgpu::Features::TIMESTAMP_QUERY, adapter.timestamps);
         let (device, queue) = pollster::block_on(found.request_device(&wgpu::DeviceDescriptor {
@@ -89,6 +92,7 @@ impl Gpu {
             adapter,
             bounds_checks: options.bounds_checks,
             pipelines: Mutex::default(),
+            programs: Mutex::default(),
             query_set: OnceLock::new(),
             error,
         }))))
@@ -127,6 +131,10 @@ impl Gpu {
         let pipeline = Arc::new(Pipeline::compile(self, kernel, checked)?);
         pipelines.insert(*kernel, pipeline.clone());
         Ok(pipeline)
+    }
+
+    pub(super) fn programs(&self) -> MutexGuard<'_, HashMap<ProgramKey, Arc<Program>>> {
+        self.0.programs.lock().expect("a compilation panicked")
     }
 
     pub(super) fn query_set(&self, count: u32) -> Option<wgpu::QuerySet> {

@@ -26,38 +26,47 @@ impl Pipeline {
         let wgsl = shader::expand(kernel.source, &defines)?;
         let (buffers, params_bytes) = reflect(&wgsl, kernel.entry)?;
 
-        // A kernel that does not compile leaves the device usable.
-        let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
-        let label = Some(kernel.entry);
-        let descriptor =
-            wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(wgsl.into()) };
-        let module = if checked {
-            gpu.device().create_shader_module(descriptor)
-        } else {
-            let checks = wgpu::ShaderRuntimeChecks::unchecked();
-            // SAFETY: only `Kernel::builtin` kernels get here. They keep within their bindings,
-            // end their loops and divide by no zero, on any data.
-            unsafe { gpu.device().create_shader_module_trusted(descriptor, checks) }
-        };
         let constants: Vec<_> =
             kernel.constants.iter().flatten().map(|&(name, value)| (name, value.into())).collect();
-        let raw = gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: None,
-            module: &module,
-            entry_point: label,
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &constants,
-                ..Default::default()
-            },
-            cache: None,
-        });
+        let raw = create(gpu, &wgsl, kernel.entry, &constants, checked)?;
         let layout = raw.get_bind_group_layout(0);
-        if let Some(error) = pollster::block_on(scope.pop()) {
-            bail!("kernel `{}` does not compile: {error}", kernel.entry);
-        }
         Ok(Self { raw, layout, buffers, params_bytes, checked, compile_time: start.elapsed() })
     }
+}
+
+/// A kernel that does not compile leaves the device usable.
+pub(super) fn create(
+    gpu: &Gpu,
+    wgsl: &str,
+    entry: &str,
+    constants: &[(&str, f64)],
+    checked: bool,
+) -> Result<wgpu::ComputePipeline> {
+    let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
+    let label = Some(entry);
+    let descriptor =
+        wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(wgsl.into()) };
+    let module = if checked {
+        gpu.device().create_shader_module(descriptor)
+    } else {
+        let checks = wgpu::ShaderRuntimeChecks::unchecked();
+        // SAFETY: only `Kernel::builtin` kernels get here, and those that a suite vouches for with
+        // `bounds_checks = false`. They keep within their bindings, end their loops and divide by
+        // no zero, on any data.
+        unsafe { gpu.device().create_shader_module_trusted(descriptor, checks) }
+    };
+    let raw = gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: None,
+        module: &module,
+        entry_point: label,
+        compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
+        cache: None,
+    });
+    if let Some(error) = pollster::block_on(scope.pop()) {
+        bail!("kernel `{entry}` does not compile: {error}");
+    }
+    Ok(raw)
 }
 
 /// The buffers that `entry` uses, and the size of its immediates.

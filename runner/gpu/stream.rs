@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 use super::device::Mapping;
 use super::mailbox::{MAILBOX_WORDS, Mailbox};
 use super::pipeline::Pipeline;
+use super::program::BoundProgram;
 use super::timestamps::Timestamps;
 use super::upload::Staging;
 use super::{Gpu, Grid, Kernel, MAX_GROUPS, Slice, THREADS};
@@ -35,6 +36,8 @@ pub struct Stream {
     pass: Option<wgpu::ComputePass<'static>>,
     encoder: Option<wgpu::CommandEncoder>,
     kernels: HashMap<Kernel, Bound>,
+    /// By their addresses.
+    pub(super) programs: HashMap<usize, BoundProgram>,
     pub(super) unfinished: bool,
     pub(super) mailbox: Mailbox,
     pub(super) staging: Staging,
@@ -53,6 +56,7 @@ impl Stream {
             pass: None,
             encoder: None,
             kernels: HashMap::new(),
+            programs: HashMap::new(),
             unfinished: false,
             mailbox: Mailbox::new(gpu),
             staging: Staging::default(),
@@ -153,12 +157,14 @@ impl Stream {
 
     /// The time that its kernels took to compile.
     pub fn compile_time(&self) -> Duration {
-        self.kernels.values().map(|bound| bound.pipeline.compile_time).sum()
+        let programs = self.programs.values().map(|bound| bound.program.compile_time);
+        self.kernels.values().map(|bound| bound.pipeline.compile_time).chain(programs).sum()
     }
 
     /// Whether any of its kernels ran with wgpu's runtime checks.
     pub fn bounds_checked(&self) -> bool {
         self.kernels.values().any(|bound| bound.pipeline.checked)
+            || self.programs.values().any(|bound| bound.program.checked)
     }
 
     /// Waits for the mailbox, and checks that the work before it ran.
@@ -223,7 +229,7 @@ impl Stream {
         self.encoder.get_or_insert_with(|| device.create_command_encoder(&Default::default()))
     }
 
-    fn pass(&mut self) -> &mut wgpu::ComputePass<'static> {
+    pub(super) fn pass(&mut self) -> &mut wgpu::ComputePass<'static> {
         if self.pass.is_none() {
             self.encoder();
             let timestamp_writes = self.timestamps.as_mut().and_then(Timestamps::next_pass);

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{named_enum, units};
+use super::{CustomOp, Kernels, named_enum, units};
 
 /// The value of one parameter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,6 +114,12 @@ pub struct Case {
     /// The most CPU threads to use; left out, all.
     pub threads: Option<usize>,
     pub upload: Upload,
+    /// More GPU variants, which the suite declares.
+    #[serde(skip_serializing_if = "Kernels::is_empty")]
+    pub kernels: Kernels,
+    /// The op itself, if the suite defines it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub custom: Option<Box<CustomOp>>,
     /// The pause before each timed call; left out, calls run back to back.
     pub idle_ns: Option<u64>,
 }
@@ -127,6 +133,13 @@ impl Case {
     pub fn with(mut self, name: &str, value: impl Into<Param>) -> Self {
         self.params.insert(name.into(), value.into());
         self
+    }
+
+    /// Whether `variants` lets this one run. A declared kernel's name stands for all its settings,
+    /// such as `mine[TILE=64]`.
+    pub fn runs_variant(&self, name: &str) -> bool {
+        let family = name.split('[').next();
+        self.variants.is_empty() || self.variants.iter().any(|chosen| family == Some(chosen))
     }
 
     pub fn has(&self, name: &str) -> bool {

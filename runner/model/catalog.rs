@@ -15,6 +15,8 @@ pub struct OpInfo {
     pub inputs: Vec<InputInfo>,
     /// Filled in by the registry.
     pub variants: Vec<VariantInfo>,
+    /// What a declared kernel binds. Empty if the op takes none.
+    pub bindings: Vec<BindingInfo>,
 }
 
 impl OpInfo {
@@ -55,6 +57,22 @@ impl OpInfo {
         self.inputs.push(input);
         self
     }
+
+    /// Each is a name, its WGSL types and what it holds.
+    pub fn with_bindings(mut self, bindings: &[[&str; 3]]) -> Self {
+        self.bindings.extend(bindings.iter().map(|binding| {
+            let [name, wgsl, about] = binding.map(String::from);
+            BindingInfo { name, wgsl, about }
+        }));
+        self
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BindingInfo {
+    pub name: String,
+    pub wgsl: String,
+    pub about: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

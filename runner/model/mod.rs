@@ -5,6 +5,7 @@ mod case;
 mod catalog;
 mod clock;
 mod comparison;
+mod declared;
 mod machine;
 mod run;
 mod series;
@@ -13,9 +14,15 @@ mod verdict;
 
 pub use bench::{Bench, Sweep};
 pub use case::{Case, Columns, FileInput, Param, Params, Upload, describe_params};
-pub use catalog::{Catalog, Cost, InputInfo, InputKind, OpInfo, ParamInfo, ParamKind, VariantInfo};
+pub use catalog::{
+    BindingInfo, Catalog, Cost, InputInfo, InputKind, OpInfo, ParamInfo, ParamKind, VariantInfo,
+};
 pub use clock::Clock;
 pub use comparison::{Change, Comparison, SeriesChange};
+pub use declared::{
+    BufferRole, CustomBuffer, CustomOp, DeclaredKernel, Formula, Kernels, Pass, Reference, Scratch,
+    Tolerance,
+};
 pub use machine::{Adapter, AdapterClass, Ceilings, Cpu, Environment, Limits, Machine};
 pub use run::{CaseResult, Commit, Facts, Run, RunInfo};
 pub use series::{Block, Checked, Phases, Regime, Series, SeriesId, Side, Status, Summary};

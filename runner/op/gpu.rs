@@ -1,5 +1,6 @@
 //! A variant that runs on the GPU, and what it can do in a call.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
@@ -63,7 +64,7 @@ pub(super) enum Kept<'a> {
 
 /// A result that is still on the device.
 pub(super) struct Output {
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
     pub dtype: Dtype,
     pub slices: Vec<Slice>,
 }
@@ -159,6 +160,20 @@ impl<'a> GpuCx<'a> {
         self.read_ahead_of(slice, &[])
     }
 
+    /// Runs what is recorded, and has `fold` finish the result from some words, such as partial sums.
+    pub fn read_into_out(&mut self, slice: &Slice, fold: fn(&[u32], &mut Data)) -> Result<()> {
+        let Workspace { stream, prefetched, .. } = &mut *self.workspace;
+        prefetched.clear();
+        if slice.len() <= Stream::READ_WORDS {
+            fold(stream.read(&[slice])?, self.out);
+        } else {
+            let mut words = vec![0; slice.len()];
+            stream.download(vec![(slice.clone(), bytemuck::cast_slice_mut(&mut words))])?;
+            fold(&words, self.out);
+        }
+        Ok(())
+    }
+
     /// Reads the length of outputs that will be cut from the start of `rooms`. Where those are
     /// small they come back on the same trip, as an engine would have them.
     pub fn read_ahead_of(&mut self, slice: &Slice, rooms: &[&Slice]) -> Result<&[u32]> {
@@ -179,11 +194,12 @@ impl<'a> GpuCx<'a> {
     /// Names a result, made of `slices` end to end. It is downloaded unless the regime is `chained`.
     pub fn output(
         &mut self,
-        name: &'static str,
+        name: impl Into<Cow<'static, str>>,
         dtype: Dtype,
         slices: impl IntoIterator<Item = Slice>,
     ) {
-        self.workspace.outputs.push(Output { name, dtype, slices: slices.into_iter().collect() });
+        let (name, slices) = (name.into(), slices.into_iter().collect());
+        self.workspace.outputs.push(Output { name, dtype, slices });
     }
 }
 

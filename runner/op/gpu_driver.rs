@@ -148,7 +148,7 @@ impl GpuCaller {
             |output: &Output| output.slices.iter().map(|slice| slice.len() * 4).sum::<usize>();
         let rooms = outputs
             .iter()
-            .map(|output| (output.name, output.dtype, bytes(output) / output.dtype.bytes()));
+            .map(|output| (&*output.name, output.dtype, bytes(output) / output.dtype.bytes()));
         let arrays: Vec<&mut Array> = out.rooms_from(&rooms.collect::<Vec<_>>());
         let mut deliveries = Vec::new();
         for (output, array) in outputs.iter().zip(arrays) {

@@ -1,5 +1,6 @@
 //! What an op and its variants are, and the driver that turns a variant into regimes and phases.
 
+mod contract;
 mod cpu;
 mod definition;
 mod driver;
@@ -9,6 +10,7 @@ mod gpu;
 mod gpu_driver;
 mod registry;
 
+pub use contract::{Contract, Outcome, ResultArray};
 pub use cpu::{CpuCx, CpuVariant};
 pub use definition::{Needs, Op, Skip, Source};
 pub use driver::{Caller, Devices, Inputs, Prepared};

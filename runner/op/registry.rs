@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use super::contract::ContractOf;
 use super::cpu::CpuDriver;
 use super::driver::Driver;
-use super::{CpuVariant, Devices, Inputs, Needs, Op, Prepared, Skip};
+use super::{Contract, CpuVariant, Devices, Inputs, Needs, Op, Prepared, Skip};
 use crate::data::Files;
 use crate::model::{Case, Catalog, Cost, OpInfo, Regime, Side, VariantInfo};
 
@@ -16,12 +17,15 @@ pub struct Registry {
 }
 
 /// An op with its variants.
+#[derive(Clone)]
 pub struct Operator {
-    pub op: Box<dyn Op>,
+    pub op: Arc<dyn Op>,
     pub info: OpInfo,
     pub variants: Vec<Variant>,
+    contract: Option<Arc<ContractOf>>,
 }
 
+#[derive(Clone)]
 pub struct Variant {
     pub info: VariantInfo,
     driver: Arc<dyn Driver>,
@@ -31,9 +35,10 @@ impl Registry {
     /// # Panics
     /// If the name is taken.
     pub fn add(&mut self, op: impl Op) -> &mut Operator {
-        let info = op.info();
-        assert!(self.get(&info.name).is_err(), "there is already an op `{}`", info.name);
-        self.operators.push(Operator { op: Box::new(op), info, variants: Vec::new() });
+        let operator = Operator::new(op);
+        let name = &operator.info.name;
+        assert!(self.get(name).is_err(), "there is already an op `{name}`");
+        self.operators.push(operator);
         self.operators.last_mut().expect("pushed above")
     }
 
@@ -57,6 +62,26 @@ impl Registry {
 }
 
 impl Operator {
+    pub fn new(op: impl Op) -> Self {
+        Self { info: op.info(), op: Arc::new(op), variants: Vec::new(), contract: None }
+    }
+
+    /// Lets suites declare kernels for it. See [`OpInfo::with_bindings`] for `bindings`.
+    pub fn accept_kernels(
+        &mut self,
+        bindings: &[[&str; 3]],
+        contract: impl Fn(&Case, &Cost) -> Result<Contract> + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.info = std::mem::take(&mut self.info).with_bindings(bindings);
+        self.contract = Some(Arc::new(contract));
+        self
+    }
+
+    pub fn contract(&self, case: &Case, cost: &Cost) -> Result<Contract> {
+        let refusal = || format!("`{}` takes no declared kernels", self.info.name);
+        self.contract.as_ref().with_context(refusal)?(case, cost)
+    }
+
     pub fn cpu(&mut self, name: &str, about: &str, variant: impl CpuVariant) -> &mut Self {
         self.variant(name, about, Side::Cpu, Arc::new(CpuDriver(variant)))
     }

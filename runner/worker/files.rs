@@ -25,8 +25,8 @@ pub struct Sampled {
 
 impl FileCache {
     pub fn sample(&mut self, op: &OpInfo, case: &Case) -> Result<Sampled> {
-        let mut sampled =
-            Sampled { case: case.clone(), files: Files::new(), varies: case.files.is_empty() };
+        let varies = case.files.is_empty() && case.custom.as_ref().is_none_or(|op| op.varies());
+        let mut sampled = Sampled { case: case.clone(), files: Files::new(), varies };
         if case.files.is_empty() {
             return Ok(sampled);
         }

@@ -15,8 +15,8 @@ use crate::model::{Block, Case, Checked, Cost, SeriesId};
 use crate::op::{Caller, Devices, Inputs, Operator, Skip};
 use crate::protocol::Profile;
 
-pub struct Loaded<'r> {
-    operator: &'r Operator,
+pub struct Loaded {
+    operator: Operator,
     devices: Devices,
     cost: Cost,
     inputs: Arc<Inputs>,
@@ -28,9 +28,9 @@ pub struct Loaded<'r> {
     paces: HashMap<SeriesId, Pace>,
 }
 
-impl<'r> Loaded<'r> {
+impl Loaded {
     pub fn load(
-        operator: &'r Operator,
+        operator: Operator,
         devices: &Devices,
         case: Case,
         cost: Cost,
@@ -40,10 +40,10 @@ impl<'r> Loaded<'r> {
             versions.iter().map(|version| folder::load(&version.join(part))).collect::<Result<_>>()
         };
         Ok(Self {
-            operator,
             devices: devices.clone(),
             cost,
             inputs: Inputs::new(&operator.info, case, load("inputs")?),
+            operator,
             references: load("reference")?,
             out: Data::new(),
             callers: HashMap::new(),
@@ -92,7 +92,7 @@ impl<'r> Loaded<'r> {
     fn timed(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Timed<'_>> {
         if !self.callers.contains_key(&series.variant) {
             let variant =
-                plan::variant_of(self.operator, series).context("there is no such variant")?;
+                plan::variant_of(&self.operator, series).context("there is no such variant")?;
             let (devices, inputs) = (&self.devices, &self.inputs);
             let needs = match variant.needs(&inputs.case, &self.cost, devices) {
                 Ok(needs) => needs,

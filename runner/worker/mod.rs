@@ -16,6 +16,7 @@ use serde_json::{Value, to_value};
 use self::files::FileCache;
 use self::loaded::Loaded;
 use self::pools::Pools;
+use crate::declared;
 use crate::gpu::{Gpu, GpuOptions};
 use crate::machine::{self, Waker};
 use crate::model::{SeriesId, Side};
@@ -50,10 +51,10 @@ struct Worker<'r> {
     files: FileCache,
     pools: Pools,
     waker: Option<Waker>,
-    loaded: Option<Loaded<'r>>,
+    loaded: Option<Loaded>,
 }
 
-impl<'r> Worker<'r> {
+impl Worker<'_> {
     fn answer(&mut self, request: Request) -> Result<Value> {
         Ok(match request {
             Request::Hello { protocol, adapter, .. } => {
@@ -72,12 +73,12 @@ impl<'r> Worker<'r> {
                 to_value(self.pools.get(pools::threads(None))?.install(|| machine::ceilings(gpu))?)?
             }
             Request::Plan { case } => {
-                let operator = self.registry.get(&case.op)?;
+                let operator = declared::operator(self.registry, &case, &self.devices)?;
                 to_value(plan::plan(operator, &case, &mut self.files, &self.devices)?)?
             }
             Request::Materialize { case, folder } => {
-                let operator = self.registry.get(&case.op)?;
-                to_value(materialize::materialize(operator, &case, &mut self.files, &folder)?)?
+                let operator = declared::operator(self.registry, &case, &self.devices)?;
+                to_value(materialize::materialize(&operator, &case, &mut self.files, &folder)?)?
             }
             Request::Load { case, cost, versions, gpu_flops } => {
                 self.unload()?;
@@ -85,7 +86,8 @@ impl<'r> Worker<'r> {
                 {
                     self.waker = Some(Waker::new(gpu, flops)?);
                 }
-                let operator = self.registry.get(&case.op)?;
+                let mut operator = declared::operator(self.registry, &case, &self.devices)?;
+                declared::add_kernels(&mut operator, &case, &cost, &self.devices)?;
                 self.loaded = Some(Loaded::load(operator, &self.devices, case, cost, &versions)?);
                 Value::Null
             }
@@ -112,7 +114,7 @@ impl<'r> Worker<'r> {
     fn with_series<T: serde::Serialize>(
         &mut self,
         series: &SeriesId,
-        step: fn(&mut Loaded<'r>, &SeriesId, &rayon::ThreadPool) -> Result<T>,
+        step: fn(&mut Loaded, &SeriesId, &rayon::ThreadPool) -> Result<T>,
     ) -> Result<Value> {
         let loaded = self.loaded.as_mut().context("no case is loaded")?;
         Ok(to_value(step(loaded, series, self.pools.get(series.threads)?)?)?)

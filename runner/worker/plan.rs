@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::files::FileCache;
 use super::pools;
-use crate::machine;
 use crate::model::{Case, Cost, SeriesId, Side, units};
 use crate::op::{Devices, Operator, Skip, Variant};
 use crate::protocol::{Plan, PlannedSeries};
+use crate::{declared, machine};
 
 /// A branch predictor can learn an input of fewer elements than this by heart.
 const MEMORABLE_ELEMENTS: u64 = 1 << 18;
@@ -23,7 +23,7 @@ pub fn versions(cost: &Cost, varies: bool) -> usize {
 }
 
 pub fn plan(
-    operator: &Operator,
+    mut operator: Operator,
     case: &Case,
     files: &mut FileCache,
     devices: &Devices,
@@ -31,6 +31,7 @@ pub fn plan(
     let sampled = files.sample(&operator.info, case)?;
     let (resolved, complete) = operator.resolve(&sampled.case, &sampled.files)?;
     let cost = operator.op.plan(&complete, &sampled.files)?;
+    declared::add_kernels(&mut operator, &complete, &cost, devices)?;
     let versions = versions(&cost, sampled.varies);
 
     let input_bytes = cost.input_bytes().saturating_mul(versions as u64);
@@ -81,8 +82,7 @@ fn runs_of(variant: &Variant, case: &Case) -> Vec<(String, usize)> {
         Side::Cpu if threads == 1 => vec![(format!("{name}_1t"), 1)],
         Side::Cpu => vec![(format!("{name}_mt"), threads), (format!("{name}_1t"), 1)],
     };
-    let chosen = &case.variants;
-    runs.retain(|(run, _)| chosen.is_empty() || chosen.contains(name) || chosen.contains(run));
+    runs.retain(|(run, _)| case.runs_variant(name) || case.runs_variant(run));
     runs
 }
 

@@ -5,7 +5,7 @@ const LAYERS: &[&[&str]] = &[
     &["report"],
     &["measure", "baseline", "store"],
     &["worker", "suite", "analysis"],
-    &["ops", "machine", "protocol"],
+    &["ops", "declared", "machine", "protocol"],
     &["op"],
     &["kernels"],
     &["gpu", "data"],

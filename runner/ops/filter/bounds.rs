@@ -49,6 +49,13 @@ impl Bounds {
         if self.dtype == Dtype::F32 { self.float_keys() } else { self.integer_keys() }
     }
 
+    /// The least and the greatest value that pass.
+    pub fn inclusive(&self) -> [f64; 2] {
+        let keys = self.keys();
+        // Flipping a key's bits again gives the value's.
+        keys.ends().map(|end| number(self.dtype, key(end, keys.flip)))
+    }
+
     fn integer_keys(&self) -> KeyRange {
         let low = self.above.map_or(f64::MIN, |above| above.floor() + 1.0);
         let high = self.below.map_or(f64::MAX, |below| below.ceil() - 1.0);

@@ -3,6 +3,7 @@
 //! Nulls and NaNs pass nothing. Variants handle both types as 32-bit words.
 
 mod bounds;
+mod contract;
 mod cpu;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -21,6 +22,7 @@ pub fn register(registry: &mut Registry) {
     let op = registry.add(Filter);
     op.cpu("simd_count", "Vector compares, added up", cpu::Count);
     op.cpu("simd_compress", "Vector compress, in one pass on any number of threads", cpu::Compress);
+    contract::register(op);
     #[cfg(feature = "gpu")]
     gpu::register(op);
 }

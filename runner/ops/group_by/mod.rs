@@ -2,6 +2,7 @@
 //!
 //! Null keys make one group. A null value adds nothing, but its row counts.
 
+mod contract;
 mod cpu;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -39,6 +40,7 @@ impl Group {
 pub fn register(registry: &mut Registry) {
     let op = registry.add(GroupBy);
     op.cpu("adaptive", "A table for each thread; radix partitions for many groups", cpu::Adaptive);
+    contract::register(op);
     #[cfg(feature = "gpu")]
     gpu::register(op);
 }

@@ -3,6 +3,7 @@
 //! The result, `pairs`, holds each pair's build row and then its probe row. Every call builds its
 //! table. Nulls match nothing.
 
+mod contract;
 mod cpu;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -30,6 +31,7 @@ pub fn register(registry: &mut Registry) {
     let op = registry.add(HashJoin);
     op.cpu("prefetch", "Probes in row order, fetching buckets ahead", cpu::Join::Prefetch);
     op.cpu("radix", "Partitions the probes, so that buckets stay in the cache", cpu::Join::Radix);
+    contract::register(op);
     #[cfg(feature = "gpu")]
     gpu::register(op);
 }

@@ -2,6 +2,7 @@
 //!
 //! The result is `distances[row * queries + query]`, so it splits by rows as the vectors do.
 
+mod contract;
 mod cpu;
 mod generator;
 #[cfg(feature = "gpu")]
@@ -27,6 +28,7 @@ const LARGEST_COMPONENT: f32 = 1e16;
 pub fn register(registry: &mut Registry) {
     let op = registry.add(L2);
     cpu::register(op);
+    contract::register(op);
     #[cfg(feature = "gpu")]
     gpu::register(op);
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::contract::{add_floats, add_integers};
 use crate::data::Dtype;
 use crate::gpu::{Kernel, THREADS};
 use crate::model::{Case, Cost, Limits};
@@ -56,15 +57,7 @@ impl GpuVariant for Reduce {
             cx.dispatch(&kernel, &bindings, &[words as u32, first_slot as u32], groups(words))?;
             first_slot += groups(words);
         }
-        let partials = cx.read(&partials)?;
-        if values.dtype() == Dtype::F32 {
-            let sum: f64 = partials.iter().map(|&bits| f64::from(f32::from_bits(bits))).sum();
-            cx.out.set_scalar("sum", sum);
-        } else {
-            let wide = partials.as_chunks::<2>().0.iter().map(|&words| bytemuck::cast(words));
-            let sum = wide.fold(0, i64::wrapping_add);
-            cx.out.set_scalar("sum", sum);
-        }
-        Ok(())
+        let add = if values.dtype() == Dtype::F32 { add_floats } else { add_integers };
+        cx.read_into_out(&partials, add)
     }
 }

@@ -3,6 +3,7 @@
 //! Integers are exact: variants add in 64 bits, wrapping, which gives one answer in any order.
 //! An `f32` sum depends on the order, so it gets a tolerance, and a second check on whole numbers.
 
+mod contract;
 mod cpu;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -21,6 +22,7 @@ const TOLERANCE: f64 = 1e-5;
 pub fn register(registry: &mut Registry) {
     let op = registry.add(Sum);
     op.cpu("simd", "Several vector accumulators, over short runs", cpu::sum);
+    contract::register(op);
     #[cfg(feature = "gpu")]
     gpu::register(op);
 }
