@@ -6,21 +6,17 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use rand::RngExt;
 
-use super::compare;
 use super::formula::Scope;
 use crate::data::read::npy;
 use crate::data::{Array, Data, Dtype, Files, generate};
 use crate::model::{
-    BufferRole, Case, Checked, Cost, CustomBuffer, CustomOp, DeclaredKernel, InputInfo, InputKind,
-    OpInfo, Reference, Regime,
+    BufferRole, Case, Cost, CustomBuffer, CustomOp, DeclaredKernel, InputInfo, InputKind,
+    OpInfo, Reference, Regime, Tolerance,
 };
-use crate::op::{Contract, Devices, Inputs, Op, Operator, Outcome, ResultArray, Skip, Source};
+use crate::op::{Contract, Devices, Inputs, Op, Operator, Outcome, ResultArray, Skip, Source, vet_reference};
 
 /// No adapter binds as much, and sums of such lengths stay within 64 bits.
 const LONGEST_BUFFER: usize = 1 << 48;
-
-/// The elements of an output that go into the answer.
-const ANSWERED: usize = 4;
 
 /// The op before a bench has added its parameters and buffers.
 pub fn info() -> OpInfo {
@@ -189,19 +185,12 @@ impl Op for Custom {
                 Data::new().with(name, array)
             }
         };
-        reference.arrays().try_for_each(|(name, array)| compare::vet(name, array))?;
+        vet_reference(&reference)?;
         Ok(reference)
     }
 
-    fn check(&self, _: &Case, _: &Data, reference: &Data, got: &Data) -> Result<Checked> {
-        let (mut checked, mut largest) = (Checked::default(), 0f64);
-        for CustomBuffer { name, .. } in self.outputs() {
-            let (got, expected) = (got.array(name)?, reference.array(name)?);
-            largest = largest.max(compare::check(name, got, expected, self.definition.tolerance)?);
-            let first = (0..got.len().min(ANSWERED)).map(|at| compare::element(got, at));
-            checked = checked.answer(name, first.collect::<Vec<_>>());
-        }
-        Ok(checked.metric("largest_error", largest))
+    fn tolerance(&self) -> Tolerance {
+        self.definition.tolerance
     }
 }
 

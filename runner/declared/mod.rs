@@ -1,6 +1,5 @@
 //! Kernels that a suite declares, as variants of an op; and ops that a suite defines.
 
-mod compare;
 mod custom;
 pub mod formula;
 mod launch;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::data::{Data, Files};
-use crate::model::{Case, Checked, Cost, Facts, Limits, OpInfo, units};
+use crate::model::{Case, Checked, Cost, Facts, Limits, OpInfo, Tolerance, units};
 
 pub trait Op: Send + Sync + 'static {
     fn info(&self) -> OpInfo;
@@ -25,9 +25,17 @@ pub trait Op: Send + Sync + 'static {
     /// Whatever `check` needs to know, by a method that is plainly right.
     fn reference(&self, case: &Case, inputs: &Data) -> Result<Data>;
 
-    /// Judges validity, not equality: order, ties and recall are the op's to allow. It runs
-    /// dozens of times a case, so it should take about one pass over the output.
-    fn check(&self, case: &Case, inputs: &Data, reference: &Data, got: &Data) -> Result<Checked>;
+    /// How far the default `check` lets a float be from the reference: by default, not at all.
+    fn tolerance(&self) -> Tolerance {
+        Tolerance::default()
+    }
+
+    /// By default, compares each array of the reference with the output of its name. An op's own
+    /// judges validity: order, ties and recall are its to allow. It runs dozens of times a case,
+    /// so it should take about one pass over the output.
+    fn check(&self, _case: &Case, _inputs: &Data, reference: &Data, got: &Data) -> Result<Checked> {
+        super::compare(reference, got, self.tolerance())
+    }
 
     /// What the inputs turned out to hold, for the report.
     fn facts(&self, _case: &Case, _inputs: &Data, _reference: &Data) -> Result<Facts> {

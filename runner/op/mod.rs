@@ -1,5 +1,6 @@
 //! What an op and its variants are, and the driver that turns a variant into regimes and phases.
 
+mod compare;
 mod contract;
 mod cpu;
 mod definition;
@@ -10,6 +11,7 @@ mod gpu;
 mod gpu_driver;
 mod registry;
 
+pub use compare::{compare, vet_reference};
 pub use contract::{Contract, Outcome, ResultArray};
 pub use cpu::{CpuCx, CpuVariant};
 pub use definition::{Needs, Op, Skip, Source};
