@@ -4,6 +4,7 @@ use anyhow::anyhow;
 
 use super::exit::{Exit, Outcome, bad_input};
 use super::table::table;
+use crate::declared;
 use crate::model::{Catalog, OpInfo, ParamKind};
 
 #[derive(clap::Args)]
@@ -13,6 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, catalog: &Catalog) -> Outcome {
+    let catalog = declared::with_custom(catalog);
     let Some(name) = &args.op else {
         let ops = table("", catalog.iter().map(|op| [op.name.clone(), op.about.clone()]));
         super::print(&format!(
@@ -41,12 +43,18 @@ fn describe(op: &OpInfo) -> String {
         .variants
         .iter()
         .map(|variant| [variant.name.clone(), variant.side.to_string(), variant.about.clone()]);
-    let (params, inputs, variants) =
-        (table("  ", params), table("  ", inputs), table("  ", variants));
-    format!(
-        "{}: {}\n\nParameters\n{params}\nInputs\n{inputs}\nVariants\n{variants}",
-        op.name, op.about
-    )
+    let bindings = op.bindings.iter().map(|it| [&it.name, &it.wgsl, &it.about].map(String::clone));
+    let uniform = ["params", "var<uniform>, a struct", "Optional. Fields are filled from the parameters, by name"];
+    let uniform = (!op.bindings.is_empty()).then(|| uniform.map(String::from));
+    let sections = [
+        ("Parameters", table("  ", params)),
+        ("Inputs", table("  ", inputs)),
+        ("Variants", table("  ", variants)),
+        ("A kernel of your own binds, by name", table("  ", bindings.chain(uniform))),
+    ];
+    let sections = sections.iter().filter(|(_, rows)| !rows.is_empty());
+    let sections: String = sections.map(|(heading, rows)| format!("\n{heading}\n{rows}")).collect();
+    format!("{}: {}\n{sections}", op.name, op.about)
 }
 
 fn kind(kind: &ParamKind) -> String {

@@ -58,10 +58,6 @@ fn dtype(buffer: &CustomBuffer) -> Result<Dtype> {
     Dtype::from_name(&buffer.dtype).with_context(|| format!("there is no type `{}`", buffer.dtype))
 }
 
-fn is_output(buffer: &CustomBuffer) -> bool {
-    matches!(buffer.role, BufferRole::Output { .. })
-}
-
 impl Custom {
     fn operator(&self) -> Operator {
         let (mut operator, op) = (Operator::new(self.clone()), self.clone());
@@ -70,7 +66,7 @@ impl Custom {
     }
 
     fn outputs(&self) -> impl Iterator<Item = &CustomBuffer> {
-        self.definition.buffers.iter().filter(|buffer| is_output(buffer))
+        self.definition.buffers.iter().filter(|buffer| buffer.is_output())
     }
 
     fn length(&self, buffer: &CustomBuffer, case: &Case) -> Result<usize> {
@@ -106,7 +102,7 @@ impl Custom {
         let mut cost = Cost { flops, result_grows: true, ..Cost::default() };
         for buffer in &self.definition.buffers {
             *match buffer {
-                _ if is_output(buffer) => &mut cost.result_bytes,
+                _ if buffer.is_output() => &mut cost.result_bytes,
                 CustomBuffer { per_call: true, .. } => &mut cost.per_call_bytes,
                 _ => &mut cost.stored_bytes,
             } += 4 * self.length(buffer, case)? as u64;
@@ -138,7 +134,7 @@ impl Custom {
 
 impl Op for Custom {
     fn info(&self) -> OpInfo {
-        let inputs = self.definition.buffers.iter().filter(|buffer| !is_output(buffer));
+        let inputs = self.definition.buffers.iter().filter(|buffer| !buffer.is_output());
         inputs.fold(info(), |info, buffer| {
             let input = InputInfo::stored(&buffer.name, InputKind::Numbers, "");
             info.input(InputInfo { per_call: buffer.per_call, ..input })

@@ -9,11 +9,14 @@ mod variant;
 
 use anyhow::{Context, Result, bail};
 
-pub use custom::info as custom_info;
-
 use self::variant::{Declared, Obstacle};
-use crate::model::{Case, Cost, DeclaredKernel};
+use crate::model::{Case, Catalog, Cost, DeclaredKernel};
 use crate::op::{Devices, Operator, Registry};
+
+/// The ops that a suite can name.
+pub fn with_custom(catalog: &Catalog) -> Catalog {
+    [&catalog[..], &[custom::info()]].concat()
+}
 
 /// A case's op, without its declared kernels.
 pub fn operator(registry: &Registry, case: &Case, devices: &Devices) -> Result<Operator> {

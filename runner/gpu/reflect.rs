@@ -98,6 +98,15 @@ impl Module {
         all.filter_map(|(_, global)| global.binding.and(global.name.as_deref())).collect()
     }
 
+    /// The names of all its structs' fields.
+    pub fn fields(&self) -> Vec<&str> {
+        let members = self.module.types.iter().flat_map(|(_, it)| match &it.inner {
+            TypeInner::Struct { members, .. } => &members[..],
+            _ => &[],
+        });
+        members.filter_map(|member| member.name.as_deref()).collect()
+    }
+
     pub fn overrides(&self) -> Vec<Override> {
         let describe = |(_, constant): (_, &naga::Override)| {
             let name = constant.name.clone()?;
@@ -152,13 +161,13 @@ impl Module {
                     }
                     _ => None,
                 },
-                fields: self.fields(inner),
+                fields: self.fields_of(inner),
             })
         })
         .collect()
     }
 
-    fn fields(&self, inner: &TypeInner) -> Vec<Field> {
+    fn fields_of(&self, inner: &TypeInner) -> Vec<Field> {
         let TypeInner::Struct { members, .. } = inner else { return Vec::new() };
         let field = |member: &naga::StructMember| Field {
             name: member.name.clone().unwrap_or_default(),

@@ -63,6 +63,10 @@ impl CustomOp {
     pub fn varies(&self) -> bool {
         self.buffers.iter().any(|buffer| matches!(buffer.role, BufferRole::Random { .. }))
     }
+
+    pub fn has_files(&self) -> bool {
+        self.buffers.iter().any(|buffer| matches!(buffer.role, BufferRole::File(_)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,6 +78,12 @@ pub struct CustomBuffer {
     pub length: Option<Formula>,
     pub per_call: bool,
     pub role: BufferRole,
+}
+
+impl CustomBuffer {
+    pub fn is_output(&self) -> bool {
+        matches!(self.role, BufferRole::Output { .. })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

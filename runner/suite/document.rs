@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
+use super::declarations::Declarations;
 use super::draft::{Draft, Layer};
 use super::fault::{Fault, Faults, Parsed};
 use super::node::{self, Entry, Node, Place, Value};
@@ -25,6 +26,8 @@ pub struct Loader<'a> {
     faults: Faults,
     /// Every bench so far, whether or not `--only` picks it.
     benches: Vec<Bench>,
+    /// Each bench's op, by the bench's name, with what the bench adds to it.
+    ops: HashMap<String, OpInfo>,
     places: HashMap<String, Place>,
 }
 
@@ -36,15 +39,14 @@ impl<'a> Loader<'a> {
         software_adapter: bool,
         faults: Faults,
     ) -> Self {
-        let (benches, places) = Default::default();
-        Self { catalog, set, only, software_adapter, faults, benches, places }
+        let (benches, ops, places) = Default::default();
+        Self { catalog, set, only, software_adapter, faults, benches, ops, places }
     }
 
     pub fn read_suite(&mut self, source: &Rc<Source>) {
         let Some(top) = node::parse(source, &mut self.faults) else { return };
         self.faults.unknown_keys(&top, &["defaults", "bench"], "the top level of a suite");
-        let defaults = node::get(&top, "defaults").map(|node| node.table("[defaults]"));
-        let defaults = defaults.and_then(|table| self.faults.keep(table)).unwrap_or_default();
+        let defaults = node::table(&top, "defaults", "[defaults]", &mut self.faults);
         let Some(tables) = self.faults.keep(bench_tables(source, &top)) else { return };
 
         let first = self.benches.len();
@@ -60,8 +62,7 @@ impl<'a> Loader<'a> {
                 return;
             }
         }
-        let benches = &self.benches[first..];
-        check_shared(defaults, "[defaults]", benches, self.catalog, &mut self.faults);
+        self.check_shared(defaults, "[defaults]", first);
     }
 
     fn read_bench(&mut self, table: &Node, defaults: &[Entry]) -> Option<Bench> {
@@ -72,26 +73,30 @@ impl<'a> Loader<'a> {
         let inherited = |key| node::get(own, key).or_else(|| node::get(defaults, key));
         let known_op = self.faults.keep(find_op(inherited("op"), table, self.catalog));
         // A bench without an op still has its other keys checked.
-        let no_op = OpInfo::default();
-        let op = known_op.unwrap_or(&no_op);
+        let mut op = known_op.cloned().unwrap_or_default();
+        let declarations = Declarations::find(&mut op, defaults, own, &mut self.faults);
+        let op = &op;
         let name = inherited("name").and_then(|node| self.faults.keep(settings::name(node)));
         let name = name.unwrap_or(&op.name);
         self.claim(name, &table.place);
 
         let faults = &mut self.faults;
         let within = if name.is_empty() { "a bench".into() } else { format!("bench \"{name}\"") };
-        let misspelled = keys::check(own, &ops_named([&*op.name], self.catalog), &within, faults);
+        let misspelled = keys::check(own, &or_any(vec![op], self.catalog), &within, faults);
         let mut draft = Draft::new(name, op, &table.place);
         draft.apply(defaults, Layer::Defaults, faults);
+        draft.apply(&declarations.params, Layer::Bench, faults);
         draft.apply(own, Layer::Bench, faults);
         if self.only.picks(name, &op.name) {
             draft.apply(self.set, Layer::CommandLine, faults);
             draft.find_files(faults);
             // What is missing is probably the misspelled key, and one fault is enough for that.
             if !misspelled {
+                draft.declare(&declarations, faults);
                 draft.check_complete(faults);
             }
         }
+        self.ops.insert(name.into(), op.clone());
         Some(draft.finish(self.software_adapter, faults))
     }
 
@@ -112,9 +117,24 @@ impl<'a> Loader<'a> {
             self.only.check(&self.benches, &mut self.faults);
         }
         self.benches.retain(|bench| self.only.picks(bench.name(), &bench.template.op));
-        let trusted = if self.faults.is_empty() { &self.benches[..] } else { &[] };
-        check_shared(self.set, "--set", trusted, self.catalog, &mut self.faults);
+        let first_trusted = if self.faults.is_empty() { 0 } else { self.benches.len() };
+        self.check_shared(self.set, "--set", first_trusted);
         self.faults.into_result().map(|()| self.benches)
+    }
+
+    /// Faults the keys that are meant for the benches from `first` on, and suit none of them.
+    fn check_shared(&mut self, entries: &[Entry], within: &str, first: usize) {
+        let (benches, faults) = (&self.benches[first..], &mut self.faults);
+        let ops = benches.iter().map(|bench| &self.ops[bench.name()]).collect();
+        if !keys::check(entries, &or_any(ops, self.catalog), within, faults)
+            && let Some(Node { value: Value::Table(decide), .. }) = node::get(entries, "decide")
+            && let [Entry { key, place, .. }] = &decide[..]
+            && !benches.is_empty()
+            && benches.iter().all(|bench| bench.sweep != *key)
+        {
+            let fault = place.fault(format!("`decide` names `{key}`, but no bench sweeps along it"));
+            faults.add(fault.note(format!("set `sweep` to \"{key}\" too")));
+        }
     }
 }
 
@@ -141,34 +161,12 @@ fn find_op<'a>(name: Option<&Node>, table: &Node, catalog: &'a Catalog) -> Parse
     Ok(&catalog[param::choice("op", name.ok_or_else(missing)?, &names)?])
 }
 
-/// The ops with these names. Where one is unknown, or there are none, it could be any op.
-fn ops_named<'a, 'b>(
-    names: impl IntoIterator<Item = &'b str>,
-    catalog: &'a Catalog,
-) -> Vec<&'a OpInfo> {
-    let names: Vec<_> = names.into_iter().collect();
-    let any = names.is_empty() || names.contains(&"");
-    catalog.iter().filter(|op| any || names.contains(&op.name.as_str())).collect()
-}
-
-/// Faults the keys that are meant for several benches and suit none of them.
-fn check_shared(
-    entries: &[Entry],
-    within: &str,
-    benches: &[Bench],
-    catalog: &Catalog,
-    faults: &mut Faults,
-) {
-    let ops = ops_named(benches.iter().map(|bench| &*bench.template.op), catalog);
-    if !keys::check(entries, &ops, within, faults)
-        && let Some(Node { value: Value::Table(decide), .. }) = node::get(entries, "decide")
-        && let [Entry { key, place, .. }] = &decide[..]
-        && !benches.is_empty()
-        && benches.iter().all(|bench| bench.sweep != *key)
-    {
-        let fault = place.fault(format!("`decide` names `{key}`, but no bench sweeps along it"));
-        faults.add(fault.note(format!("set `sweep` to \"{key}\" too")));
+/// Where one of `ops` is unknown, or there are none, it could be any op.
+fn or_any<'a>(mut ops: Vec<&'a OpInfo>, catalog: &'a Catalog) -> Vec<&'a OpInfo> {
+    if ops.is_empty() || ops.iter().any(|op| op.name.is_empty()) {
+        ops.extend(catalog);
     }
+    ops
 }
 
 fn count_cases(bench: &Bench) -> usize {

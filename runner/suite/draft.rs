@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::declarations::Declarations;
 use super::fault::{Faults, Parsed};
 use super::inputs::{self, Input};
 use super::node::{Entry, Node, Place, Value};
 use super::{axis, keys, param, settings};
-use crate::model::{Bench, Case, OpInfo, Param, ParamInfo};
+use crate::model::{Bench, Case, CustomOp, OpInfo, Param, ParamInfo};
 
 /// Where a key was written. Later layers replace earlier ones.
 #[derive(Clone, Copy, PartialEq)]
@@ -161,7 +162,15 @@ impl<'a> Draft<'a> {
     /// A size that counts no input's rows, such as a graph's vertices, comes from any file.
     fn file_supplies(&self, name: &str) -> bool {
         let counts_rows = self.op.inputs.iter().any(|info| info.rows.as_deref() == Some(name));
-        self.counts_file_rows(name) || (name == "size" && !counts_rows && !self.inputs.is_empty())
+        let template = &self.bench.template;
+        // A custom op that is at fault may have had a file.
+        let has_files = !self.inputs.is_empty()
+            || template.custom.as_ref().map_or(template.op == CustomOp::NAME, |op| op.has_files());
+        self.counts_file_rows(name) || (name == "size" && !counts_rows && has_files)
+    }
+
+    pub fn declare(&mut self, declarations: &Declarations, faults: &mut Faults) {
+        declarations.read(&mut self.bench.template, &self.place, faults);
     }
 
     pub fn find_files(&mut self, faults: &mut Faults) {

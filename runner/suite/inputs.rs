@@ -79,7 +79,7 @@ fn column_range(node: &Node) -> Parsed<Columns> {
 }
 
 /// The absolute paths that `node` names, sorted.
-fn find_files(node: &Node) -> Parsed<Vec<PathBuf>> {
+pub fn find_files(node: &Node) -> Parsed<Vec<PathBuf>> {
     let file = node.text("a path")?;
     let fault = |cause: String| node.place.fault(format!("cannot use `{file}`: {cause}"));
     let folder = path::absolute(Path::new(".").join(&node.place.source.folder))

@@ -5,10 +5,10 @@
 
 use super::fault::Faults;
 use super::node::{Entry, Node, Value};
-use super::param;
-use crate::model::{OpInfo, Side};
+use super::{custom, param};
+use crate::model::{CustomOp, OpInfo, Side};
 
-const BENCH_KEYS: [&str; 15] = [
+pub const BENCH_KEYS: &[&str] = &[
     "name",
     "op",
     "sweep",
@@ -16,6 +16,7 @@ const BENCH_KEYS: [&str; 15] = [
     "seed",
     "inputs",
     "variants",
+    "kernels",
     "threads",
     "upload",
     "idle",
@@ -31,7 +32,9 @@ pub fn check(entries: &[Entry], ops: &[&OpInfo], within: &str, faults: &mut Faul
     let all_params = || ops.iter().flat_map(|op| &op.params);
     let params: Vec<_> = all_params().map(|info| info.name.as_str()).collect();
     let inputs: Vec<_> = ops.iter().flat_map(|op| &op.inputs).map(|info| &*info.name).collect();
-    let mut unknown = faults.unknown_keys(entries, &[&params[..], &BENCH_KEYS].concat(), within);
+    let is_custom = ops.iter().any(|op| op.name == CustomOp::NAME);
+    let accepted = [&params[..], BENCH_KEYS, if is_custom { &custom::KEYS } else { &[] }].concat();
+    let mut unknown = faults.unknown_keys(entries, &accepted, within);
     for Entry { key, node, .. } in entries {
         let within = format!("`{key}` of {within}");
         match (key.as_str(), &node.value) {

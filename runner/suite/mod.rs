@@ -5,10 +5,14 @@
 
 mod axis;
 mod count;
+mod custom;
+mod declarations;
 mod document;
 mod draft;
 mod fault;
+mod formula;
 mod inputs;
+mod kernel;
 mod keys;
 mod node;
 mod param;
@@ -20,6 +24,7 @@ mod source;
 
 use anyhow::Result;
 
+use crate::declared;
 use crate::model::{Bench, Catalog};
 use document::Loader;
 use fault::Faults;
@@ -53,7 +58,8 @@ pub fn load(names: &[String], catalog: &Catalog, options: &Options) -> Result<Ve
     let set: Vec<_> = options.set.iter().filter_map(|set| faults.keep(set::parse(set))).collect();
     let sources = source::find_all(names, &mut faults);
 
-    let mut loader = Loader::new(catalog, &set, &only, options.software_adapter, faults);
+    let catalog = declared::with_custom(catalog);
+    let mut loader = Loader::new(&catalog, &set, &only, options.software_adapter, faults);
     sources.iter().for_each(|source| loader.read_suite(source));
     let benches = loader.finish()?;
     Ok(match shard {

@@ -131,6 +131,11 @@ pub fn get<'a>(entries: &'a [Entry], key: &str) -> Option<&'a Node> {
     entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
 }
 
+/// The entries of the table under `key`; none if it is absent or at fault.
+pub fn table<'a>(entries: &'a [Entry], key: &str, example: &str, faults: &mut Faults) -> &'a [Entry] {
+    get(entries, key).and_then(|node| faults.keep(node.table(example))).unwrap_or_default()
+}
+
 /// The top table of a file, unless its syntax is at fault.
 pub fn parse(source: &Rc<Source>, faults: &mut Faults) -> Option<Vec<Entry>> {
     let (table, errors) = DeTable::parse_recoverable(&source.text);

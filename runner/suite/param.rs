@@ -2,7 +2,7 @@
 
 use super::count::{self, BadCount};
 use super::fault::{Fault, Parsed};
-use super::node::{Node, Value};
+use super::node::{self, Entry, Node, Value};
 use crate::model::{Param, ParamKind};
 
 const COUNT_FORMS: &str = r#"write 4096, "100K" (1,000s), "16Ki" (1,024s), "2^20" or "1e6""#;
@@ -93,6 +93,10 @@ pub fn flag(node: &Node) -> Parsed<bool> {
         Value::Flag(flag) => Ok(flag),
         _ => Err(node.expected("true or false").label("write it in lower case, without quotes")),
     }
+}
+
+pub fn flag_or(entries: &[Entry], key: &str, default: bool) -> Parsed<bool> {
+    node::get(entries, key).map_or(Ok(default), flag)
 }
 
 /// Which of `names` the node holds.
