@@ -3,10 +3,12 @@
 mod check;
 mod doctor;
 mod exit;
+mod init;
 mod list;
 mod progress;
 mod report;
 mod run;
+mod schema;
 mod selection;
 mod table;
 
@@ -32,6 +34,10 @@ enum Command {
     Run(run::Args),
     /// Write a stored run's report again, measuring nothing
     Report(report::Args),
+    /// Write a starter suite, kernel, breakeven.toml and workflow here, overwriting nothing
+    Init,
+    /// Print the JSON Schema of suites, for editors
+    Schema,
     /// List the ops, or describe one
     List(list::Args),
     /// Validate suites and their files, and print their cases, memory and expected time
@@ -48,6 +54,8 @@ pub fn main(registry: Registry) -> ExitCode {
     let outcome: Outcome = match Cli::parse().command {
         Command::Run(args) => run::run(&args),
         Command::Report(args) => report::run(&args),
+        Command::Init => init::run(&registry.catalog()),
+        Command::Schema => schema::run(&registry.catalog()),
         Command::List(args) => list::run(&args, &registry.catalog()),
         Command::Check(args) => check::run(&args),
         Command::Doctor(args) => doctor::run(&args),

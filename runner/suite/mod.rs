@@ -17,6 +17,7 @@ mod keys;
 mod node;
 mod param;
 mod project;
+mod schema;
 mod select;
 mod set;
 mod settings;
@@ -29,6 +30,7 @@ use crate::model::{Bench, Catalog};
 use document::Loader;
 use fault::Faults;
 pub use project::{Recipe, read_recipe};
+pub use schema::schema;
 use select::{Only, Shard};
 
 /// What the command line changes about the suites.

@@ -3,6 +3,7 @@
 mod analysis;
 mod baseline;
 mod cli;
+mod declared;
 mod faults;
 mod layers;
 mod made_up;

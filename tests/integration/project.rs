@@ -62,6 +62,15 @@ impl Project {
         self
     }
 
+    /// With a copy of the files in one of this repository's folders.
+    pub fn with_folder(self, folder: &str) -> Self {
+        let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        for path in paths.filter(|path| path.is_file()) {
+            std::fs::copy(&path, self.path(path.file_name().unwrap())).unwrap();
+        }
+        self
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.folder.path().join(name)
     }

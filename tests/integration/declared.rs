@@ -1,0 +1,6 @@
+//! What a suite brings of its own: kernels, ops and peers.
+
+mod custom;
+mod kernels;
+mod schema;
+mod starter;
