@@ -42,7 +42,7 @@ fn the_example_gives_right_answers_in_every_setting() {
     for variant in ["two_passes[THREADS=64]", "two_passes[THREADS=256]", "by_row"] {
         let results = project.results(json!({ "variant": variant, "status": "ok", "side": "gpu" }));
         assert!(results.len() >= 2, "{variant}");
-        assert_eq!(results[0]["settings"]["bounds_checks"], "on");
+        assert_eq!(results[0]["settings"]["bounds_checks"], "true");
     }
 }
 
@@ -113,7 +113,7 @@ fn each_op_s_oracle_accepts_a_kernel_that_follows_its_listing() {
 fn a_suite_may_turn_the_bounds_checks_off() {
     let project = project("op = 'sum'", "workgroups = 1\nbounds_checks = false", SUM);
     project.run("run s.toml").exits(0);
-    assert_eq!(project.results(json!({ "status": "ok" }))[0]["settings"]["bounds_checks"], "off");
+    assert_eq!(project.results(json!({ "status": "ok" }))[0]["settings"]["bounds_checks"], "false");
 }
 
 #[test]
