@@ -33,7 +33,9 @@ Before you push, fill in THE_OWNER and THE_COMMIT in the workflow.";
 
 pub fn run(catalog: &Catalog) -> Outcome {
     let schema = suite::schema(catalog);
-    for [path, text, advice] in STARTER.into_iter().chain([["bench/suite.schema.json", &schema, ""]]) {
+    for [path, text, advice] in
+        STARTER.into_iter().chain([["bench/suite.schema.json", &schema, ""]])
+    {
         let is_new = create(Path::new(path), text).with_context(|| format!("cannot write {path}"));
         super::print(&if is_new.map_err(bad_input)? {
             format!("wrote {path}")

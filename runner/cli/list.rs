@@ -44,7 +44,11 @@ fn describe(op: &OpInfo) -> String {
         .iter()
         .map(|variant| [variant.name.clone(), variant.side.to_string(), variant.about.clone()]);
     let bindings = op.bindings.iter().map(|it| [&it.name, &it.wgsl, &it.about].map(String::clone));
-    let uniform = ["params", "var<uniform>, a struct", "Optional. Fields are filled from the parameters, by name"];
+    let uniform = [
+        "params",
+        "var<uniform>, a struct",
+        "Optional. Fields are filled from the parameters, by name",
+    ];
     let uniform = (!op.bindings.is_empty()).then(|| uniform.map(String::from));
     let sections = [
         ("Parameters", table("  ", params)),

@@ -10,10 +10,12 @@ use super::formula::Scope;
 use crate::data::read::npy;
 use crate::data::{Array, Data, Dtype, Files, generate};
 use crate::model::{
-    BufferRole, Case, Cost, CustomBuffer, CustomOp, DeclaredKernel, InputInfo, InputKind,
-    OpInfo, Reference, Regime, Tolerance,
+    BufferRole, Case, Cost, CustomBuffer, CustomOp, DeclaredKernel, InputInfo, InputKind, OpInfo,
+    Reference, Regime, Tolerance,
 };
-use crate::op::{Contract, Devices, Inputs, Op, Operator, Outcome, ResultArray, Skip, Source, vet_reference};
+use crate::op::{
+    Contract, Devices, Inputs, Op, Operator, Outcome, ResultArray, Skip, Source, vet_reference,
+};
 
 /// No adapter binds as much, and sums of such lengths stay within 64 bits.
 const LONGEST_BUFFER: usize = 1 << 48;

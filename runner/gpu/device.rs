@@ -69,8 +69,8 @@ impl Gpu {
         limits.binding_bytes = limits.binding_bytes.min(options.binding_bytes.unwrap_or(u64::MAX));
         adapter.unified_memory = options.unified_memory.unwrap_or(adapter.unified_memory);
 
-        let mut features = adapter::REQUIRED;
-        features.extend(reflect::OPTIONAL.map(|(_, feature, _)| feature & found.features()));
+        let optional = reflect::OPTIONAL.iter().map(|(_, feature, _)| *feature & found.features());
+        let mut features = optional.fold(adapter::REQUIRED, |all, feature| all | feature);
         features.set(wgpu::Features::SUBGROUP, adapter.limits.subgroups.is_some());
         features.set(wgpu::Features::TIMESTAMP_QUERY, adapter.timestamps);
         let (device, queue) = pollster::block_on(found.request_device(&wgpu::DeviceDescriptor {

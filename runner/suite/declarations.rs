@@ -64,7 +64,11 @@ fn variants(
                 let fault = entry.place.fault(format!("`{}` has a variant `{name}`", op.name));
                 faults.add(fault.label("give this one another name"));
             } else if node::get(&found, name).is_none() {
-                op.variants.push(VariantInfo { name: name.into(), about: key.into(), side: Side::Gpu });
+                op.variants.push(VariantInfo {
+                    name: name.into(),
+                    about: key.into(),
+                    side: Side::Gpu,
+                });
                 found.push(entry.clone());
             }
         }
@@ -74,8 +78,12 @@ fn variants(
 
 /// Brackets would read as a kernel's settings.
 fn name(Entry { key, place, .. }: &Entry) -> Parsed<&str> {
-    if !key.is_empty() && key.chars().all(|letter| letter.is_alphanumeric() || "_-.".contains(letter)) {
+    if !key.is_empty()
+        && key.chars().all(|letter| letter.is_alphanumeric() || "_-.".contains(letter))
+    {
         return Ok(key);
     }
-    Err(place.fault(format!("`{key}` cannot name a variant")).label("use letters, digits, `_` and `-`"))
+    Err(place
+        .fault(format!("`{key}` cannot name a variant"))
+        .label("use letters, digits, `_` and `-`"))
 }

@@ -132,7 +132,8 @@ impl<'a> Loader<'a> {
             && !benches.is_empty()
             && benches.iter().all(|bench| bench.sweep != *key)
         {
-            let fault = place.fault(format!("`decide` names `{key}`, but no bench sweeps along it"));
+            let fault =
+                place.fault(format!("`decide` names `{key}`, but no bench sweeps along it"));
             faults.add(fault.note(format!("set `sweep` to \"{key}\" too")));
         }
     }

@@ -132,7 +132,12 @@ pub fn get<'a>(entries: &'a [Entry], key: &str) -> Option<&'a Node> {
 }
 
 /// The entries of the table under `key`; none if it is absent or at fault.
-pub fn table<'a>(entries: &'a [Entry], key: &str, example: &str, faults: &mut Faults) -> &'a [Entry] {
+pub fn table<'a>(
+    entries: &'a [Entry],
+    key: &str,
+    example: &str,
+    faults: &mut Faults,
+) -> &'a [Entry] {
     get(entries, key).and_then(|node| faults.keep(node.table(example))).unwrap_or_default()
 }
 

@@ -28,12 +28,15 @@ fn ops(catalog: &Catalog) -> Value {
         }
     }
     let mut properties: BTreeMap<_, _> = (params.into_iter())
-        .map(|(name, (about, kinds))| (name, json!({ "description": about.join("\n"), "anyOf": kinds })))
+        .map(|(name, (about, kinds))| {
+            (name, json!({ "description": about.join("\n"), "anyOf": kinds }))
+        })
         .collect();
     let names: Vec<_> = catalog.iter().map(|op| &op.name).collect();
     properties.insert("op", json!({ "description": "The operator", "enum": names }));
 
-    let all = [keys::BENCH_KEYS, &custom::KEYS, &Vec::from_iter(properties.keys().copied())].concat();
+    let all =
+        [keys::BENCH_KEYS, &custom::KEYS, &Vec::from_iter(properties.keys().copied())].concat();
     let narrowed = catalog.iter().map(|op| {
         let foreign = all.iter().filter(|key| !takes(op, key)).map(|key| key.to_owned());
         json!({

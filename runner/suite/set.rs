@@ -24,7 +24,8 @@ pub fn parse(argument: &str) -> Parsed<Entry> {
     let place = Place::new(&source, 0..key.len());
     let mut node = value(&source, key, key.len() + 1..argument.len())?;
     let parts: Vec<_> = key.splitn(MAX_KEY_PARTS, '.').map(str::trim).collect();
-    if ["name", "op", "software", "kernels"].contains(&parts[0]) || custom::KEYS.contains(&parts[0]) {
+    if ["name", "op", "software", "kernels"].contains(&parts[0]) || custom::KEYS.contains(&parts[0])
+    {
         let fault = place.fault(format!("--set cannot change `{}`", parts[0]));
         return Err(fault.note("pick benches with --only, and set their parameters directly"));
     }

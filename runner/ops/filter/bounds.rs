@@ -53,7 +53,7 @@ impl Bounds {
     pub fn inclusive(&self) -> [f64; 2] {
         let keys = self.keys();
         // Flipping a key's bits again gives the value's.
-        keys.ends().map(|end| number(self.dtype, key(end, keys.flip)))
+        [keys.low, keys.high].map(|end| number(self.dtype, key(end, keys.flip)))
     }
 
     fn integer_keys(&self) -> KeyRange {

@@ -39,7 +39,11 @@ fn the_schema_has_exactly_the_keys_of_each_table() {
         ("input", "sum", "inputs.values.nonesuch = 1"),
         ("kernel", "sum", "kernels.k.nonesuch = 1"),
         ("pass", "sum", "kernels.k.passes = [{ nonesuch = 1 }]"),
-        ("scratch", "sum", "kernels.k = { shader = 'k.wgsl', workgroups = 1, scratch.s.nonesuch = 1 }"),
+        (
+            "scratch",
+            "sum",
+            "kernels.k = { shader = 'k.wgsl', workgroups = 1, scratch.s.nonesuch = 1 }",
+        ),
         ("buffer", "custom", "buffers = { x.nonesuch = 1, result.nonesuch = 1 }"),
         ("tolerance", "custom", "tolerance.nonesuch = 1"),
     ] {
