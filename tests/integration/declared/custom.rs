@@ -32,26 +32,27 @@ pub fn project(suite: &str) -> Project {
 }
 
 #[test]
-fn a_file_is_the_reference_within_the_tolerance() {
-    let project = project(FROM_FILES);
-    project.run("run s.toml").exits(0);
-    let result = &project.results(json!({ "regime": "chained", "status": "ok" }))[0];
-    assert_eq!(result["answer"], json!({ "result": [0.0, 3.0, -6.0] }));
-    assert_eq!(result["params"], json!({ "size": 3, "factor": 2 }));
-    project.run("run s.toml --set factor=2.5").exits(3).complains("result[1] is 3.75, not 3.001");
-}
-
-#[test]
-fn an_element_that_the_kernel_misses_is_named() {
-    let project = project(&FROM_FILES.replace("workgroups = 'size'", "workgroups = 2"));
-    project.run("run s.toml").exits(3).complains("result[2] was not written");
-}
-
-#[test]
-fn a_reference_that_misses_an_element_is_no_reference() {
-    let lazy = "{ shader = 'k.wgsl', workgroups = 2 }";
-    let project = project(&FROM_FILES.replace("{ file = 'y.npy' }", lazy));
-    project.run("run s.toml").exits(3).complains("the reference does not write result[2]");
+fn a_kernel_is_held_to_the_reference_within_the_tolerance() {
+    let lazy_reference = "{ shader = 'k.wgsl', workgroups = 2 }";
+    let faults = [
+        ("factor = 2", "factor = 2.5", "result[1] is 3.75, not 3.001"),
+        ("1e-3", "1e-4", "result[1] is 3.0, not 3.001"),
+        ("workgroups = 'size'", "workgroups = 2", "result[2] was not written"),
+        ("{ file = 'y.npy' }", lazy_reference, "the reference does not write result[2]"),
+    ];
+    let faulty = faults.iter().map(|(right, wrong, cause)| {
+        format!("{}name = '{cause}'\n", FROM_FILES.replace(right, wrong))
+    });
+    let project = project(&(faulty.collect::<String>() + FROM_FILES));
+    project.run("run s.toml").exits(3);
+    for (_, _, cause) in faults {
+        let failed = &project.results(json!({ "bench": cause, "status": "failed" }))[0];
+        assert!(failed["reason"].as_str().unwrap().contains(cause), "{failed}");
+    }
+    let right = &project.results(json!({ "regime": "chained", "status": "ok" }))[0];
+    assert_eq!(right["answer"], json!({ "result": [0.0, 3.0, -6.0] }));
+    assert_eq!(right["params"], json!({ "size": 3, "factor": 2 }));
+    assert!(project.run("check s.toml --set factor=7").exits(0).stdout.contains("factor=7"));
 }
 
 #[test]

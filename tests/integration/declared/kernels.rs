@@ -14,12 +14,16 @@ override WG: u32 = 1;
     if id.x == 0 { for (var i = 0u; i < arrayLength(&values); i++) { result[0] += values[i]; } }
 }";
 
-fn project(bench: &str, kernel: &str, wgsl: &str) -> Project {
-    let suite = format!(
-        "[[bench]]\n{bench}\nsize = 301\nvariants = 'mine'\n\
-         [bench.kernels.mine]\nshader = 'k.wgsl'\n{kernel}"
-    );
-    Project::new().with("s.toml", &suite).with("k.wgsl", wgsl)
+/// Its kernel is in `NAME.wgsl`.
+fn bench(name: &str, keys: &str, kernel: &str) -> String {
+    format!(
+        "[[bench]]\nname = '{name}'\n{keys}\nsize = 301\nvariants = 'mine'\n\
+         [bench.kernels.mine]\nshader = '{name}.wgsl'\n{kernel}"
+    )
+}
+
+fn project(kernel: &str, wgsl: &str) -> Project {
+    Project::new().with("s.toml", &bench("k", "op = 'sum'", kernel)).with("k.wgsl", wgsl)
 }
 
 /// Declares each `name: type`, with `result` and `count` writable.
@@ -97,23 +101,19 @@ fn each_op_s_oracle_accepts_a_kernel_that_follows_its_listing() {
             }",
         ),
     ];
-    for (bench, variables, prelude, body) in kernels {
+    let (mut project, mut suite) = (Project::new(), String::new());
+    for (index, (bench, variables, prelude, body)) in kernels.into_iter().enumerate() {
         let wgsl = format!("{prelude}\n{}{MAIN} {{ {body} }}", bindings(variables));
-        let project = project(bench, "workgroups = 1", &wgsl);
-        project.run("run s.toml").exits(0);
-        assert!(project.results(json!({ "variant": "mine", "status": "ok" })).len() >= 2);
+        project = project.with(&format!("{index}.wgsl"), &wgsl);
+        suite += &self::bench(&index.to_string(), bench, "workgroups = 1\n");
         let op = bench.split('\'').nth(1).unwrap();
         let listing = project.run(&format!("list {op}")).exits(0).stdout;
         let listing = listing.split("binds").nth(1).unwrap();
         assert!(variables.iter().all(|it| listing.contains(it.split(':').next().unwrap())));
     }
-}
-
-#[test]
-fn a_suite_may_turn_the_bounds_checks_off() {
-    let project = project("op = 'sum'", "workgroups = 1\nbounds_checks = false", SUM);
+    project = project.with("s.toml", &suite);
     project.run("run s.toml").exits(0);
-    assert_eq!(project.results(json!({ "status": "ok" }))[0]["settings"]["bounds_checks"], "false");
+    assert_eq!(project.results(json!({ "regime": "resident", "status": "ok" })).len(), 5);
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_shader_s_fault_is_shown_at_its_line() {
         ("values", "numbers", "k.wgsl:1"),
     ] {
         let wgsl = format!("\u{feff}{}", SUM.replace(right, wrong).replace('\n', "\r\n"));
-        project("op = 'sum'", "workgroups = 1", &wgsl).run("check s.toml").exits(2).complains(line);
+        project("workgroups = 1", &wgsl).run("check s.toml").exits(2).complains(line);
     }
 }
 
@@ -143,21 +143,22 @@ fn a_bad_declaration_is_refused_before_anything_runs() {
         ("workgroups = 1\nconstants.Wg = 4", "did you mean `WG`?"),
         ("workgroups = 1\nentry = 'mian'", "did you mean `main`?"),
         ("workgroups = 1\nbind.value = 'values'", "did you mean `values`?"),
-        ("workgroups = 1\nbind.result = 'values'", "writes the input `values`"),
+        ("workgroups = 1\nbind = { result = 'values', values = 'result' }", "writes the input"),
         ("workgroups = 1\nscratch.result.length = 1", "rename the scratch buffer"),
         ("passes = [{ shader = 'gone.wgsl', workgroups = 1 }]", "cannot read gone.wgsl"),
         ("workgroups = 1\n[bench.kernels.simd_1t]", "has a variant `simd_1t`"),
     ] {
-        let project = project("op = 'sum'", kernel, SUM);
+        let project = project(kernel, SUM);
         project.run("check s.toml").exits(2).complains(cause).complains("s.toml:");
     }
 }
 
 #[test]
-fn one_setting_beyond_the_limits_is_skipped() {
-    let project = project("op = 'sum'", "workgroups = 1\nconstants.WG = [8, 4096]", SUM);
+fn one_setting_beyond_the_limits_is_skipped_and_bounds_checks_can_be_off() {
+    let project = project("workgroups = 1\nconstants.WG = [8, 4096]\nbounds_checks = false", SUM);
     project.run("run s.toml").exits(0);
-    assert_eq!(project.results(json!({ "variant": "mine[WG=8]", "status": "ok" })).len(), 2);
+    let ran = &project.results(json!({ "variant": "mine[WG=8]", "status": "ok" }))[0];
+    assert_eq!(ran["settings"]["bounds_checks"], "false");
     let skipped = &project.results(json!({ "variant": "mine[WG=4096]", "status": "skipped" }))[0];
     assert!(skipped["reason"].as_str().unwrap().contains("4096 threads"));
 }
