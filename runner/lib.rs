@@ -21,6 +21,8 @@ pub mod cli;
 #[cfg(feature = "cli")]
 mod declared;
 #[cfg(feature = "cli")]
+pub mod formats;
+#[cfg(feature = "cli")]
 mod machine;
 #[cfg(feature = "cli")]
 mod measure;

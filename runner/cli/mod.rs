@@ -4,6 +4,7 @@ mod check;
 mod doctor;
 mod exit;
 mod init;
+mod export;
 mod list;
 mod progress;
 mod report;
@@ -38,6 +39,8 @@ enum Command {
     Init,
     /// Print the JSON Schema of suites, for editors
     Schema,
+    /// Print a stored run in another tool's format
+    Export(export::Args),
     /// List the ops, or describe one
     List(list::Args),
     /// Validate suites and their files, and print their cases, memory and expected time
@@ -56,6 +59,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Report(args) => report::run(&args),
         Command::Init => init::run(&registry.catalog()),
         Command::Schema => schema::run(&registry.catalog()),
+        Command::Export(args) => export::run(&args),
         Command::List(args) => list::run(&args, &registry.catalog()),
         Command::Check(args) => check::run(&args),
         Command::Doctor(args) => doctor::run(&args),

@@ -9,10 +9,12 @@ use crate::model::Run;
 use crate::report;
 use crate::store::Store;
 
+pub const DEFAULT_DB: &str = ".breakeven/results.db";
+
 #[derive(clap::Args)]
 pub struct Places {
     /// The database of runs
-    #[arg(long, value_name = "FILE", default_value = ".breakeven/results.db")]
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_DB)]
     pub db: PathBuf,
 
     /// The folder for index.html, summary.md, results.json and the plots

@@ -9,7 +9,7 @@ mod plots;
 mod section;
 mod table;
 mod terminal;
-mod text;
+pub(crate) mod text;
 
 use std::path::Path;
 

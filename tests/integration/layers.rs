@@ -2,7 +2,7 @@
 
 const LAYERS: &[&[&str]] = &[
     &["cli"],
-    &["report"],
+    &["report", "formats"],
     &["measure", "baseline", "store"],
     &["worker", "suite", "analysis"],
     &["ops", "declared", "machine", "protocol"],

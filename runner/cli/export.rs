@@ -1,0 +1,62 @@
+//! `breakeven export`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::exit::{Exit, Outcome, bad_input};
+use super::report::DEFAULT_DB;
+use crate::formats::export;
+use crate::model::Run;
+use crate::store::Store;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// A row for each series
+    Csv,
+    /// JUnit XML, in which wrong answers and regressions fail
+    Junit,
+    /// Bencher Metric Format
+    Bencher,
+    /// JSON for that action's `customSmallerIsBetter` tool
+    GithubActionBenchmark,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run's id, or the start of it [default: the latest run]
+    run: Option<String>,
+
+    /// What to write on standard output
+    #[arg(long)]
+    format: Format,
+
+    /// The database of runs
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_DB)]
+    db: PathBuf,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let store = Store::open_existing(&args.db).map_err(bad_input)?;
+    let run = store.load_run(args.run.as_deref()).map_err(bad_input)?;
+    if !run.info.complete {
+        eprintln!("warning: run {} stopped early, so some series are missing", run.info.id);
+    }
+    let text = render(args.format, &run).map_err(bad_input)?;
+    match std::io::stdout().write_all(text.as_bytes()) {
+        // As after `| head`: the reader's choice.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => {}
+        written => written.context("cannot write to standard output")?,
+    }
+    Ok(Exit::Done)
+}
+
+fn render(format: Format, run: &Run) -> Result<String> {
+    match format {
+        Format::Csv => export::csv(run),
+        Format::Junit => export::junit(run),
+        Format::Bencher => export::bencher(run),
+        Format::GithubActionBenchmark => export::github_action_benchmark(run),
+    }
+}
