@@ -22,7 +22,8 @@ pub fn omissions(survey: &Survey) -> Vec<String> {
     caveats
 }
 
-/// One sentence for each variant that failed or was skipped, with the first reason given.
+/// The variants that failed or were skipped, each with the first reason given. Those alike share
+/// a sentence.
 fn absences(survey: &Survey) -> Vec<String> {
     let mut absent = BTreeMap::<_, (&Series, Vec<f64>)>::new();
     for &(x, case) in &survey.cases {
@@ -31,11 +32,19 @@ fn absences(survey: &Survey) -> Vec<String> {
             absent.entry(key).or_insert((series, Vec::new())).1.push(x);
         }
     }
-    let sentence = |(series, mut places): (&Series, Vec<f64>)| {
-        places.dedup();
-        format!("{}.", describe_absence(series, &survey.at_each(places[0], &places[1..])))
-    };
-    absent.into_values().map(sentence).collect()
+    let mut absent: Vec<_> = absent.into_values().collect();
+    absent.iter_mut().for_each(|(_, places)| places.dedup());
+    let mut sentences = Vec::new();
+    while !absent.is_empty() {
+        let (first, places) = absent.remove(0);
+        let alike = absent.extract_if(.., |(other, at)| {
+            (other.status, &other.reason, &*at) == (first.status, &first.reason, &places)
+        });
+        let others: Vec<_> = alike.map(|(other, _)| other).collect();
+        let place = survey.at_each(places[0], &places[1..]);
+        sentences.push(format!("{}.", describe_absence(first, &others, &place)));
+    }
+    sentences
 }
 
 pub fn virtual_adapter(machine: &Machine) -> Option<String> {

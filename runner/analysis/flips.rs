@@ -35,7 +35,7 @@ fn settle(survey: &Survey, curve: &Curve) -> Option<String> {
     let point = open.map(|(_, point)| point).max_by(|a, b| promise(a).total_cmp(&promise(b)))?;
     let place = survey.at(point.x);
     if let Some(series) = absentee(point, curve.regime) {
-        let absence = describe_absence(series, &place);
+        let absence = describe_absence(series, &[], &place);
         return Some(format!("{absence}, and might be the fastest. Make it run, or leave it out."));
     }
     let place = capitalized(&format!("{place} {}", setting(curve.regime)));

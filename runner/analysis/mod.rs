@@ -12,15 +12,18 @@ mod paired;
 mod reason;
 mod refine;
 mod roofline;
+mod shifts;
 mod summary;
 mod survey;
 mod verdict;
 
+pub use caveats::virtual_adapter;
 pub use contest::{duel, opponent_regime, opponents};
 pub use doubt::in_doubt;
 pub use paired::{Conclusion, Round, Subject, Trial};
 pub use refine::next_points;
 pub use roofline::{Ceiling, Roofline, roofline};
+pub use shifts::{Shift, shifts};
 pub use summary::summarize;
 pub use survey::{position, sweep_cases, sweep_duels};
 pub use verdict::verdicts;

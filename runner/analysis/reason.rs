@@ -4,7 +4,11 @@ use super::estimate::Estimate;
 use super::finding::{Finding, open_points};
 use super::roofline::{Ceiling, Roofline, roofline};
 use super::summary::Timed;
+use super::survey::Survey;
 use crate::model::{Machine, Regime, Series, Span, Status, VerdictKind, units};
+
+/// A share of a ceiling that noise does not explain.
+const PLAINLY_ABOVE: f64 = 1.1;
 
 pub fn range(finding: &Finding) -> String {
     let survey = finding.survey;
@@ -13,31 +17,39 @@ pub fn range(finding: &Finding) -> String {
     let here = finding.point.x;
     let stretch = match (survey.decided_at(), compared().next(), compared().next_back()) {
         _ if !survey.has_positions() => "on this input".into(),
-        (None, Some(first), Some(last)) => describe_span(&Span { from: first, to: Some(last) }),
+        (None, Some(first), Some(last)) => {
+            describe_span(survey, &Span { from: first, to: Some(last) })
+        }
         _ => format!("at {}", units::count(here)),
     };
     let outcome = match finding.kind {
         _ if finding.is_win() && compared().count() == 1 => return stretch,
-        _ if finding.is_win() => return describe_spans(&spans),
+        _ if finding.is_win() => return describe_spans(survey, &spans),
         VerdictKind::NoGo => format!("loses {stretch}"),
         _ if survey.decided_at().is_some() || compared().count() == 1 => {
             format!("undecided {stretch}")
         }
         _ => format!("no clear win {stretch}"),
     };
-    if spans.is_empty() { outcome } else { format!("{outcome}; wins {}", describe_spans(&spans)) }
+    if spans.is_empty() {
+        outcome
+    } else {
+        format!("{outcome}; wins {}", describe_spans(survey, &spans))
+    }
 }
 
-pub fn describe_spans(spans: &[Span]) -> String {
-    spans.iter().map(describe_span).collect::<Vec<_>>().join(", and ")
+fn describe_spans(survey: &Survey, spans: &[Span]) -> String {
+    spans.iter().map(|span| describe_span(survey, span)).collect::<Vec<_>>().join(", and ")
 }
 
-fn describe_span(span: &Span) -> String {
-    let from = units::count(span.from);
+fn describe_span(survey: &Survey, span: &Span) -> String {
+    let is_given = |x| survey.cases.iter().any(|&(at, case)| at == x && !case.refined);
+    let label = |x| if is_given(x) { units::count(x) } else { units::estimate(x) };
+    let from = label(span.from);
     match span.to {
         None => format!("from {from}"),
-        Some(to) if to == span.from => format!("at {from}"),
-        Some(to) => format!("from {from} to {}", units::count(to)),
+        Some(to) if label(to) == from => format!("at {from}"),
+        Some(to) => format!("from {from} to {}", label(to)),
     }
 }
 
@@ -103,7 +115,6 @@ fn character(place: &Roofline) -> Option<String> {
 }
 
 fn limit(side: &str, place: &Roofline) -> String {
-    let share = percent(place.share);
     let height = match place.ceiling {
         Ceiling::SubmitFloor => {
             let (floor, share) = (units::nanoseconds(place.limit), percent(place.share.min(1.0)));
@@ -114,7 +125,16 @@ fn limit(side: &str, place: &Roofline) -> String {
     };
     let from_cache = place.in_cache && place.ceiling == Ceiling::Memory;
     let note = if from_cache { ", on data that fits its cache" } else { "" };
-    format!("The {side} reaches {share} of its {} ceiling ({height}){note}.", place.ceiling)
+    let ceiling = format!("its {} ceiling ({height})", place.ceiling);
+    if place.share <= PLAINLY_ABOVE {
+        return format!("The {side} reaches {} of {ceiling}{note}.", percent(place.share.min(1.0)));
+    }
+    let cause = match place.ceiling {
+        _ if from_cache => "its data fits its cache",
+        Ceiling::Memory => "a cache may serve it, or it may skip some of the data",
+        _ => "the ceiling was measured low, or it skips some of the work",
+    };
+    format!("The {side} runs at {} {ceiling}: {cause}.", units::ratio(place.share))
 }
 
 fn dominant_phase(gpu: &Timed) -> Option<String> {
@@ -145,15 +165,17 @@ pub fn describe_speedup(speedup: &Estimate) -> String {
     format!("{} ({low} to {high})", units::ratio(speedup.value()))
 }
 
-/// `` `tiled` failed at size 4Mi (wrong answer) ``.
-pub fn describe_absence(series: &Series, place: &str) -> String {
-    let fate = match series.status {
-        Status::Failed => "failed",
-        Status::Skipped => "was skipped",
-        Status::Ok => "has no time",
+/// `` `tiled` failed at size 4Mi (wrong answer) ``. The others shared the first one's fate.
+pub fn describe_absence(series: &Series, others: &[&Series], place: &str) -> String {
+    let fate = match (series.status, others.is_empty()) {
+        (Status::Failed, _) => "failed",
+        (Status::Skipped, true) => "was skipped",
+        (Status::Skipped, false) => "were skipped",
+        (Status::Ok, _) => "had no time",
     };
     let cause = series.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-    format!("`{}` {fate} {place}{cause}", series.id.variant)
+    let others: String = others.iter().map(|other| format!(", `{}`", other.id.variant)).collect();
+    format!("`{}`{others} {fate} {place}{cause}", series.id.variant)
 }
 
 pub fn percent(share: f64) -> String {

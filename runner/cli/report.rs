@@ -1,8 +1,10 @@
 //! `breakeven report`.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::exit::{Exit, Outcome, bad_input};
 use crate::model::Run;
@@ -20,16 +22,36 @@ pub struct Places {
     /// The folder for index.html, summary.md, results.json and the plots
     #[arg(long, value_name = "DIR", default_value = "reports/latest")]
     pub out: PathBuf,
+
+    /// In GitHub Actions: also write the step summary and annotations
+    #[arg(long)]
+    github: bool,
 }
 
 impl Places {
     /// Prints the verdicts, and writes the report.
     pub fn publish(&self, run: &Run) -> Result<()> {
-        super::print(&report::terminal(run));
+        let text = report::terminal(run);
+        super::print(&if self.github { report::github::inert(&text) } else { text });
+        let told = if self.github { tell_github(run) } else { Ok(()) };
         report::write(run, &self.out)?;
         eprintln!("Report: {}", self.out.join("index.html").display());
-        Ok(())
+        told
     }
+}
+
+fn tell_github(run: &Run) -> Result<()> {
+    let workspace = std::env::var_os("GITHUB_WORKSPACE").unwrap_or(".".into());
+    super::print(&report::github::annotations(run, workspace.as_ref()));
+    let Some(file) = std::env::var_os("GITHUB_STEP_SUMMARY") else {
+        eprintln!("warning: GITHUB_STEP_SUMMARY is not set, so --github writes no step summary");
+        return Ok(());
+    };
+    let summary = report::summary(run)?;
+    let opened = File::options().create(true).append(true).open(&file);
+    opened
+        .and_then(|mut file| file.write_all(summary.as_bytes()))
+        .with_context(|| format!("cannot write the step summary to {}", file.display()))
 }
 
 #[derive(clap::Args)]

@@ -25,6 +25,12 @@ pub fn count(value: f64) -> String {
     scaled(value, 1e3, &["", "K", "M", "G", "T"])
 }
 
+/// An estimated position, to the two digits that it can claim: `1.3M`.
+pub fn estimate(value: f64) -> String {
+    let rounded = format!("{value:.1e}").parse().unwrap_or(value);
+    scaled(rounded, 1e3, &["", "K", "M", "G", "T"])
+}
+
 pub fn nanoseconds(value: f64) -> String {
     scaled(value, 1e3, &[" ns", " µs", " ms", " s"])
 }
@@ -85,6 +91,7 @@ mod tests {
         assert_eq!(nanoseconds(999_700.0), "1 ms");
         assert_eq!(nanoseconds(63_040.0), "63 µs");
         assert_eq!(bytes(3 << 29), "1.5 GiB");
+        assert_eq!([996e3, 5366.0, 0.4372].map(estimate), ["1M", "5.4K", "0.44"]);
         assert_eq!(ratio(120.4), "120×");
     }
 }

@@ -4,10 +4,11 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::change::worst_first;
 use super::plots::Plot;
 use super::section::Section;
-use crate::analysis::summarize;
-use crate::model::{CaseResult, Run, RunInfo, Series};
+use crate::analysis::{shifts, summarize};
+use crate::model::{CaseResult, Run, RunInfo, Series, SeriesChange};
 
 const FORMAT: u32 = 1;
 
@@ -19,6 +20,8 @@ pub fn results(run: &Run, sections: &[Section], plots: &[Vec<Plot>]) -> Result<S
             json!({ "bench": bench, "params": params, "kind": plot.kind, "file": plot.file })
         })
     });
+    let mut changes: Vec<_> = run.comparison.iter().flat_map(|it| &it.changes).collect();
+    changes.sort_by(|a, b| worst_first(a, b));
     let document = json!({
         "format": FORMAT,
         "run": run_info(&run.info),
@@ -26,7 +29,8 @@ pub fn results(run: &Run, sections: &[Section], plots: &[Vec<Plot>]) -> Result<S
         "cases": run.cases.iter().map(case).collect::<Value>(),
         "results": results.collect::<Value>(),
         "verdicts": sections.iter().map(|section| &section.verdict).collect::<Vec<_>>(),
-        "comparisons": [],
+        "baseline": baseline(run),
+        "comparisons": changes.into_iter().map(change).collect::<Value>(),
         "plots": plots.collect::<Value>(),
     });
     Ok(serde_json::to_string_pretty(&document)? + "\n")
@@ -60,6 +64,41 @@ fn run_info(info: &RunInfo) -> Value {
         "started": info.started,
         "seconds": info.seconds,
         "flags": info.flags,
+    })
+}
+
+fn baseline(run: &Run) -> Option<Value> {
+    let comparison = run.comparison.as_ref()?;
+    Some(json!({
+        "label": comparison.label,
+        "commit": comparison.commit.as_ref().map(|commit| &commit.hash),
+        "self_test": comparison.self_test,
+        "notices": comparison.notices,
+        "shifts": shifts(run),
+    }))
+}
+
+fn change(change: &SeriesChange) -> Value {
+    json!({
+        "bench": change.bench,
+        "params": change.params,
+        "variant": change.series.variant,
+        "side": change.series.side,
+        "regime": change.series.regime,
+        "threads": change.series.threads,
+        "outcome": change.outcome,
+        "ratio": change.ratio,
+        "interval": change.interval,
+        "baseline_ns": change.baseline_ns,
+        "candidate_ns": change.candidate_ns,
+        "rounds": change.rounds,
+        "noise": change.noise,
+        "detectable": change.detectable,
+        "phase": change.phase,
+        "reason": change.reason,
+        "gated": change.gated,
+        "accepted": change.accepted,
+        "blocks": change.blocks(),
     })
 }
 

@@ -1,7 +1,11 @@
 //! What a run looks like to people and to scripts: a page, plots, Markdown, JSON and plain text.
 
+pub(crate) mod change;
+mod command;
+mod comparison;
 mod draw;
 mod folder;
+pub mod github;
 mod json;
 mod overview;
 mod page;
@@ -27,6 +31,11 @@ const PAGE: &str = "index.html";
 const SUMMARY: &str = "summary.md";
 const RESULTS: &str = "results.json";
 const DOCUMENTS: [&str; 3] = [PAGE, SUMMARY, RESULTS];
+
+/// The text of `summary.md`.
+pub fn summary(run: &Run) -> Result<String> {
+    page::markdown(&Overview::new(run, &Section::all(run)))
+}
 
 /// Writes `index.html`, `summary.md`, `results.json` and a PNG per plot, in place of the folder's
 /// previous report. Nothing there changes until all of them are ready.

@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 
+use super::comparison::Compared;
 use super::section::Section;
 use super::text::plural;
+use crate::analysis;
 use crate::model::{
-    AdapterClass, Machine, Regime, Run, RunInfo, SeriesId, Side, Status, VerdictKind, units,
+    AdapterClass, Change, Machine, Regime, Run, RunInfo, SeriesId, Side, Status, VerdictKind, units,
 };
 
 #[derive(Serialize)]
@@ -15,6 +17,8 @@ pub struct Overview {
     /// What a reader must know before trusting anything else.
     pub notices: Vec<String>,
     pub warnings: Vec<String>,
+    pub comparison: Option<Compared>,
+    /// Those that the comparison does not list.
     pub failures: Vec<Failure>,
     /// `3 go, 1 no-go`.
     pub tally: String,
@@ -24,6 +28,7 @@ pub struct Overview {
 /// The series of one case that failed for one reason.
 #[derive(Serialize)]
 pub struct Failure {
+    pub bench: String,
     pub case: String,
     pub series: String,
     pub reason: String,
@@ -47,7 +52,9 @@ pub struct Row {
 
 impl Overview {
     pub fn new(run: &Run, sections: &[Section]) -> Self {
-        let rows: Vec<Row> = sections.iter().map(row).collect();
+        let notices = notices(run);
+        let mut rows: Vec<Row> = sections.iter().map(row).collect();
+        rows.iter_mut().for_each(|row| row.caveats.retain(|caveat| !notices.contains(caveat)));
         let tally = VerdictKind::ALL.iter().filter_map(|kind| {
             let count = rows.iter().filter(|row| row.verdict == *kind).count();
             (count > 0).then(|| format!("{count} {kind}"))
@@ -55,7 +62,8 @@ impl Overview {
         Self {
             hardware: hardware(&run.machine),
             run: run_line(&run.info),
-            notices: notices(run),
+            notices,
+            comparison: run.comparison.as_ref().map(|it| Compared::new(run, it)),
             warnings: run.machine.environment.warnings.clone(),
             failures: failures(run),
             tally: tally.collect::<Vec<_>>().join(", "),
@@ -91,10 +99,7 @@ fn notices(run: &Run) -> Vec<String> {
         "This run is incomplete: it stopped early, and shows only the cases that finished.",
     );
     let adapter = match run.machine.adapter.as_ref().map(|adapter| adapter.class) {
-        Some(AdapterClass::Hardware) => None,
-        Some(AdapterClass::Virtual) => {
-            Some("The adapter is virtual: its timings may differ from those of the GPU behind it.")
-        }
+        Some(AdapterClass::Hardware | AdapterClass::Virtual) => None,
         Some(AdapterClass::Software) => Some(
             "The adapter is software that runs on the CPU: its timings say nothing about a GPU.",
         ),
@@ -102,18 +107,31 @@ fn notices(run: &Run) -> Vec<String> {
     };
     let debug = (!run.machine.environment.optimized)
         .then_some("This is a debug build, which slows the CPU side most: build with --release.");
-    [incomplete, adapter, debug].into_iter().flatten().map(String::from).collect()
+    let notices = [incomplete, adapter, debug].into_iter().flatten().map(String::from);
+    notices.chain(analysis::virtual_adapter(&run.machine)).collect()
 }
 
 fn failures(run: &Run) -> Vec<Failure> {
     let mut failures: Vec<Failure> = Vec::new();
+    let changes = run.comparison.iter().flat_map(|comparison| &comparison.changes);
+    let listed: Vec<_> = changes.filter(|change| change.outcome == Change::Failed).collect();
     for result in &run.cases {
-        for series in result.series.iter().filter(|series| series.status == Status::Failed) {
+        let (bench, params) = (&result.case.bench, &result.case.params);
+        let is_listed = |id: &SeriesId| {
+            listed.iter().any(|it| (&it.bench, &it.params, &it.series) == (bench, params, id))
+        };
+        let failed = result.series.iter().filter(|series| series.status == Status::Failed);
+        for series in failed.filter(|series| !is_listed(&series.id)) {
             let (case, reason) =
                 (result.case.to_string(), series.reason.clone().unwrap_or_default());
             match failures.iter_mut().find(|seen| seen.case == case && seen.reason == reason) {
                 Some(seen) => seen.series += &format!(", {}", series.id),
-                None => failures.push(Failure { case, series: series.id.to_string(), reason }),
+                None => failures.push(Failure {
+                    bench: bench.clone(),
+                    case,
+                    series: series.id.to_string(),
+                    reason,
+                }),
             }
         }
     }

@@ -10,7 +10,7 @@ use super::plots::Plot;
 use super::section::Section;
 use super::table::Table;
 use super::text::{self, plural};
-use super::{PAGE, SUMMARY};
+use super::{PAGE, SUMMARY, command};
 use crate::model::{Crossover, Machine, Run, units};
 
 /// With the template's limits on rows, this holds the summary well under GitHub's 1 MiB.
@@ -40,7 +40,12 @@ pub fn html(
 pub fn markdown(overview: &Overview) -> Result<String> {
     let mut environment = environment();
     environment.set_formatter(|out, _, value| {
-        Ok(out.write_str(&text::markdown(&text::clip(&value.to_string(), SUMMARY_CELL_LIMIT)))?)
+        let text = value.to_string();
+        let escaped = || text::markdown(&text::clip(&text, SUMMARY_CELL_LIMIT));
+        Ok(out.write_str(&if value.is_safe() { text.clone() } else { escaped() })?)
+    });
+    environment.add_filter("code_block", |text: &str| {
+        Value::from_safe_string(format!("    {}", text::one_line(text)))
     });
     let template = include_str!("../../reports/summary.md.jinja");
     Ok(environment.render_named_str(SUMMARY, template, Serde(overview))? + "\n")
@@ -65,14 +70,14 @@ fn sweep(section: &Section, plots: &[Plot]) -> Value {
         flips => section.verdict.flips.clone(),
         plots => plots.collect::<Vec<_>>(),
         table => Serde(Table::new(section)),
-        command => section.command(),
+        command => command::run(section.run, section.bench),
     }
 }
 
 fn crossover(crossover: &Crossover) -> String {
-    let [from, to] = crossover.interval.map(units::count);
+    let [from, to] = crossover.interval.map(units::estimate);
     let winner = crossover.winner_above.name().to_uppercase();
-    let (regime, at) = (crossover.regime, units::count(crossover.at));
+    let (regime, at) = (crossover.regime, units::estimate(crossover.at));
     format!("{regime}: {at} ({from} to {to}), with the {winner} faster above it")
 }
 

@@ -1,6 +1,6 @@
 //! One sweep's part of a report: its verdict, and the cases behind it.
 
-use super::text::{shell_word, slug};
+use super::text::slug;
 use crate::analysis::{self, summarize};
 use crate::model::{
     AdapterClass, Bench, CaseResult, Crossover, Duel, OpInfo, Regime, Run, Series, SeriesId, Side,
@@ -96,21 +96,6 @@ impl<'a> Section<'a> {
     pub fn fits_cache(&self, result: &CaseResult) -> bool {
         let place = |series| analysis::roofline(&self.run.machine, result, series);
         result.series.iter().filter_map(place).any(|place| place.in_cache)
-    }
-
-    /// The shell command that measures this bench again.
-    pub fn command(&self) -> String {
-        let (suite, name) = (&self.bench.suite, glob::Pattern::escape(self.bench.name()));
-        let mut words = vec!["breakeven".to_string(), "run".into()];
-        // A word that starts with a dash would be read as a flag.
-        words.push(if suite.starts_with('-') { format!("./{suite}") } else { suite.clone() });
-        if name.starts_with('-') {
-            words.push(format!("--only={name}"));
-        } else {
-            words.extend(["--only".into(), name]);
-        }
-        let words = words.iter().chain(&self.run.info.flags);
-        words.map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
     }
 }
 

@@ -4,7 +4,9 @@ use sha2::{Digest, Sha256};
 
 /// One line, with control characters spelled out so that none can act.
 pub fn one_line(text: &str) -> String {
-    let spell = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    // XML allows neither of the last two anywhere.
+    let acts = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let spell = |c: char| if acts(c) { c.escape_default().collect() } else { c.to_string() };
     text.chars().map(spell).collect()
 }
 
@@ -31,6 +33,11 @@ pub fn wrap(text: &str, fits: impl Fn(&str) -> bool) -> Vec<String> {
 /// `1 thread`, `8 threads`.
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `4.2%`.
+pub fn percent(fraction: f64) -> String {
+    format!("{:.1}%", fraction * 100.0)
 }
 
 /// Splits a sentence into stretches, and says of each whether it is a name that stood between

@@ -12,20 +12,20 @@ use tempfile::TempDir;
 
 use crate::made_up::MadeUp;
 
-struct Written(TempDir);
+pub struct Written(TempDir);
 
 impl Written {
-    fn new(run: &Run) -> Self {
+    pub fn new(run: &Run) -> Self {
         let dir = TempDir::new().unwrap();
         report::write(run, dir.path()).unwrap();
         Self(dir)
     }
 
-    fn text(&self, name: &str) -> String {
+    pub fn text(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         serde_json::from_str(&self.text("results.json")).unwrap()
     }
 
@@ -46,7 +46,7 @@ impl Written {
 }
 
 /// With no GPU series and no ceilings, each bench has one plot.
-fn cpu_only(names: &[&str]) -> Run {
+pub fn cpu_only(names: &[&str]) -> Run {
     let mut run = MadeUp::new("none").run();
     (run.benches, run.cases) = Default::default();
     (run.machine.adapter, run.machine.ceilings) = (None, Ceilings::default());
@@ -123,7 +123,9 @@ fn trouble_is_on_the_first_screen_and_a_failure_has_no_time() {
     run.cases[0].series[3].abandon(Status::Failed, "the sum was 7");
     let written = Written::new(&run);
     for text in [report::terminal(&run), written.text("summary.md"), written.first_screen()] {
-        for expected in ["is incomplete", "is virtual", "laptop", "size=1Mi", "the sum was 7"] {
+        for expected in
+            ["is incomplete", "is a virtual adapter", "laptop", "size=1Mi", "the sum was 7"]
+        {
             assert!(text.contains(expected), "{expected} in {text}");
         }
     }

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::entries::{Entry, entries};
 use crate::model::{Change, Run, Status, describe_params};
+use crate::report::change::ChangeRow;
 use crate::report::text::one_line;
 
 #[derive(Serialize)]
@@ -52,11 +53,12 @@ fn test(entry: &Entry) -> Test {
         _ if status == Some(Status::Failed) => Some("error"),
         _ => (status != Some(Status::Ok)).then_some("skipped"),
     };
-    let message = entry.reason().unwrap_or_default().to_string();
+    let compared = entry.change.map(|change| ChangeRow::new(change).sentence());
+    let message = compared.as_deref().or(entry.reason()).unwrap_or_default();
     Test {
         name: one_line(format!("{} {}", describe_params(entry.params), entry.id).trim_start()),
         seconds: format!("{:.9}", entry.summary.as_ref().map_or(0.0, |it| it.median_ns / 1e9)),
         element,
-        message: one_line(&message),
+        message: one_line(message),
     }
 }

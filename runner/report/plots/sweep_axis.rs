@@ -48,7 +48,7 @@ pub fn annotate(section: &Section, chart: &mut LineChart) -> Vec<(Key, String)> 
     let mut keys = Vec::new();
     chart.marks.extend(section.crossovers().iter().map(|crossover| Mark {
         x: crossover.at,
-        label: units::count(crossover.at),
+        label: units::estimate(crossover.at),
         ink: stroke(crossover.regime).ink,
         interval: Some(crossover.interval),
     }));

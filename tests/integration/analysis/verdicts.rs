@@ -14,7 +14,7 @@ fn a_scan_wins_when_resident_and_says_why() {
         (verdict.opponent.as_deref(), verdict.opponent_threads),
         (Some("simd_mt"), Some(16))
     );
-    assert_eq!((verdict.range.as_str(), verdict.reuse), ("from 1.57M", Some(4)));
+    assert_eq!((verdict.range.as_str(), verdict.reuse), ("from 1.6M", Some(4)));
     assert_near(verdict.best_speedup.unwrap(), 23.5, 0.01);
     for words in ["0.25 FLOPs a byte", "submit floor", "89% of its memory", "`wait`", "it loses"] {
         assert!(verdict.reason.contains(words), "{}", verdict.reason);
@@ -79,7 +79,7 @@ fn decide_makes_the_verdict_one_points() {
     };
     let (small, large) = (verdict(&at(1 << 16)), verdict(&at(1 << 22)));
     assert_eq!(small.verdict, VerdictKind::NoGo);
-    assert_eq!(small.range, "loses at 64Ki; wins from 1.57M");
+    assert_eq!(small.range, "loses at 64Ki; wins from 1.6M");
     assert_eq!((large.verdict, large.best_at), (VerdictKind::GoIfResident, Some(4194304.0)));
     let mut unmeasured = at(1 << 22);
     unmeasured.cases.remove(4);
@@ -120,8 +120,8 @@ fn a_skipped_cpu_variant_ends_a_win_unless_it_is_known_to_be_slower() {
         series_mut(&mut run.cases[6], variant).abandon(Status::Skipped, "out of time");
         verdict(&run).range
     };
-    assert_eq!(without("simd_1t"), "from 1.57M");
-    assert_eq!(without("simd_mt"), "from 1.57M to 16Mi");
+    assert_eq!(without("simd_1t"), "from 1.6M");
+    assert_eq!(without("simd_mt"), "from 1.6M to 16Mi");
 }
 
 #[test]
