@@ -3,8 +3,8 @@
 mod check;
 mod doctor;
 mod exit;
-mod init;
 mod export;
+mod init;
 mod list;
 mod progress;
 mod report;
