@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::exit::{Exit, Outcome};
 use super::selection::{Planned, Selection};
 use super::table::table;
-use crate::measure::PlannedCase;
+use crate::measure::{Forecast, PlannedCase};
 use crate::model::{Machine, units};
 
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub fn run(args: &Args) -> Outcome {
     let heading = ["case", "series", "memory", "time", "skipped"].map(String::from);
     let rows = table("", [heading].into_iter().chain(cases.iter().map(|case| row(case, &machine))));
     let memory = units::bytes(cases.iter().map(|case| case.plan.memory_bytes).max().unwrap_or(0));
-    let seconds: f64 = cases.iter().map(|case| case.expected_seconds(&machine)).sum();
+    let seconds: f64 = cases.iter().map(|case| Forecast::default().seconds(case, &machine)).sum();
     let time = humantime::format_duration(Duration::from_secs(seconds.ceil() as u64));
     let narrowing = if machine.has_gpu() { ", and more to narrow the crossovers" } else { "" };
     let (cases, benches) = (cases.len(), benches.len());
@@ -39,7 +39,7 @@ fn row(case: &PlannedCase, machine: &Machine) -> [String; 5] {
         case.empty_result().case.to_string(),
         series.iter().filter(|series| series.skip.is_none()).count().to_string(),
         units::bytes(case.plan.memory_bytes),
-        format!("{:.1} s", case.expected_seconds(machine)),
+        format!("{:.1} s", Forecast::default().seconds(case, machine)),
         Vec::from_iter(skips.collect::<BTreeSet<_>>()).join("; "),
     ]
 }

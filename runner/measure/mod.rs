@@ -2,12 +2,14 @@
 
 mod case;
 mod crew;
+mod forecast;
 pub mod interrupt;
 mod planning;
 mod process;
 mod schedule;
 
 pub use crew::Crew;
+pub use forecast::Forecast;
 pub use interrupt::{Interrupted, catch_interrupts};
 pub use planning::{PlannedCase, plan_benches};
 pub use process::Launch;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::Crew;
 use crate::model::{
-    Bench, Case, CaseResult, Machine, Params, Series, Side, Status, describe_params,
+    Bench, Case, CaseResult, Machine, Params, Series, Status, describe_params,
 };
 use crate::protocol::{Plan, Request};
 
@@ -93,24 +93,5 @@ impl PlannedCase {
             series: series.collect(),
             ..CaseResult::default()
         }
-    }
-
-    /// A rough figure from typical rates. A run corrects it as it learns the machine's own.
-    pub fn expected_seconds(&self, machine: &Machine) -> f64 {
-        /// Checks, warm-up and samples, in all processes.
-        const CALLS: f64 = 16.0;
-        const LEAST_SERIES_SECONDS: f64 = 0.07;
-        let cost = &self.plan.cost;
-        let bytes_per_second = if cost.scattered { 1.5e9 } else { 12e9 };
-        let one_thread = cost.bytes() as f64 / bytes_per_second + cost.flops / 60e9;
-        let series = self.plan.series.iter().filter(|series| series.skip.is_none());
-        let seconds = series.map(|series| {
-            let call = match series.id.side {
-                Side::Gpu if !machine.has_gpu() => one_thread * 12.0,
-                _ => one_thread / (series.id.threads as f64).sqrt(),
-            };
-            LEAST_SERIES_SECONDS + CALLS * call
-        });
-        seconds.sum()
     }
 }

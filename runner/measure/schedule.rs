@@ -1,14 +1,13 @@
 //! The order of a run: the grid from small to large, then points that narrow its crossovers.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::case::measure_case;
-use super::{Crew, PlannedCase};
+use super::{Crew, Forecast, PlannedCase};
 use crate::analysis;
-use crate::model::{Case, CaseResult, Run, Status, describe_params};
+use crate::model::{Case, CaseResult, Run, Status};
 use crate::store::Store;
 
 /// The most points that are added to one sweep.
@@ -29,25 +28,11 @@ pub struct Schedule<'a> {
     pub deadline: Option<Instant>,
 }
 
-/// For each sweep, its last case's time over the time that was expected.
-#[derive(Default)]
-struct Corrections(HashMap<(usize, String), f64>);
-
-impl Corrections {
-    fn key(case: &PlannedCase) -> (usize, String) {
-        (case.bench, describe_params(&case.sweep_params))
-    }
-
-    fn seconds(&self, case: &PlannedCase, run: &Run) -> f64 {
-        case.expected_seconds(&run.machine) * self.0.get(&Self::key(case)).unwrap_or(&1.0)
-    }
-}
-
 impl Schedule<'_> {
     /// Adds each case to the run and the store as it finishes.
     pub fn measure(mut self, mut grid: Vec<PlannedCase>) -> Result<()> {
         let mut sweeps = grid.clone();
-        sweeps.dedup_by_key(|case| Corrections::key(case));
+        sweeps.dedup_by_key(|case| case.sweep());
         // Under a time limit, every sweep then gets its small sizes, and the points that a suite
         // asks about come first of all.
         grid.sort_by_cached_key(|case| {
@@ -56,30 +41,30 @@ impl Schedule<'_> {
                 && bench.decide.as_ref() == case.case.params.get(&bench.sweep);
             (!decides, case.plan.cost.bytes().max(case.plan.cost.flops as u64))
         });
-        let corrections = &mut Corrections::default();
-        self.measure_all(&grid, corrections)?;
+        let forecast = &mut Forecast::default();
+        self.measure_all(&grid, forecast)?;
 
         if self.run.machine.has_gpu() {
             for _ in 0..MOST_REFINEMENTS {
                 let points = sweeps.iter().filter_map(|sweep| self.next_point(sweep).transpose());
                 let points = points.collect::<Result<Vec<_>>>()?;
-                self.measure_all(&points, corrections)?;
+                self.measure_all(&points, forecast)?;
             }
         }
         Ok(())
     }
 
-    fn measure_all(&mut self, cases: &[PlannedCase], corrections: &mut Corrections) -> Result<()> {
+    fn measure_all(&mut self, cases: &[PlannedCase], forecast: &mut Forecast) -> Result<()> {
         for (index, planned) in cases.iter().enumerate() {
             let start = Instant::now();
             let allowed =
                 self.deadline.map_or(f64::INFINITY, |deadline| (deadline - start).as_secs_f64());
-            let fits = corrections.seconds(planned, self.run) <= allowed;
+            let fits = forecast.seconds(planned, &self.run.machine) <= allowed;
             if planned.refined && !fits {
                 continue;
             }
             let left: f64 =
-                cases[index..].iter().map(|case| corrections.seconds(case, self.run)).sum();
+                cases[index..].iter().map(|case| forecast.seconds(case, &self.run.machine)).sum();
             let mut result = planned.empty_result();
             self.progress.starting(&result.case, left.min(allowed));
             if fits {
@@ -87,9 +72,7 @@ impl Schedule<'_> {
                 result = measure_case(self.crew, bench, planned, machine, self.deadline)?;
                 // A hang says nothing of how long the next case will take.
                 if result.series.iter().all(|series| series.status != Status::Failed) {
-                    let correction =
-                        start.elapsed().as_secs_f64() / planned.expected_seconds(machine).max(0.01);
-                    corrections.0.insert(Corrections::key(planned), correction);
+                    forecast.learn(planned, machine, &result, start.elapsed());
                 }
             } else {
                 for series in result.series.iter_mut().filter(|series| series.is_ok()) {
