@@ -1,6 +1,7 @@
 //! Statistics and verdicts, on made-up curves whose truth is known.
 
 mod duels;
+mod paired;
 mod rooflines;
 mod sweeps;
 mod verdicts;

@@ -16,7 +16,7 @@ const LEAST_OUTLIER: f64 = 0.18;
 /// Student's quantiles by the number of rounds. One costs more than the rest of a look.
 type Quantiles = LazyLock<Vec<f64>>;
 static SHOWN: Quantiles = LazyLock::new(|| quantiles(CONFIDENCE));
-static LENIENT: Quantiles = LazyLock::new(|| quantiles(0.9));
+static LENIENT: Quantiles = LazyLock::new(|| quantiles(0.93));
 static STRICT: Quantiles = LazyLock::new(|| quantiles(0.99));
 
 fn quantiles(confidence: f64) -> Vec<f64> {
@@ -49,7 +49,7 @@ impl Sample {
         self.standard_error() * SHOWN[self.kept]
     }
 
-    /// One-sided, at 95%.
+    /// One-sided, at 96.5%.
     pub fn lenient_upper_bound(&self) -> f64 {
         self.mean + self.standard_error() * LENIENT[self.kept]
     }
