@@ -1,8 +1,11 @@
 //! Finds the size from which a GPU pays for a database operator, and says why.
 //!
 //! An operator implements [`op::Op`], and its variants [`op::CpuVariant`] or `op::GpuVariant`.
-//! [`ops::builtin`] holds those that ship here, and `cli::main` gives any registry the whole
-//! command line.
+//! [`ops::builtin`] holds those that ship here, and `main!` gives a bench target those, its
+//! own, and the whole command line.
+
+#[cfg(feature = "gpu")]
+pub use wgpu;
 
 pub mod data;
 #[cfg(feature = "gpu")]
@@ -11,6 +14,7 @@ pub mod kernels;
 pub mod model;
 pub mod op;
 pub mod ops;
+pub mod prelude;
 
 #[cfg(feature = "cli")]
 pub mod analysis;

@@ -1,5 +1,6 @@
 //! The command line: a file for each command, which reads flags, calls the library and prints.
 
+mod cargo_bench;
 mod check;
 mod doctor;
 mod exit;
@@ -9,14 +10,17 @@ mod list;
 mod progress;
 mod report;
 mod run;
+mod save;
 mod schema;
 mod selection;
 mod table;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+pub use self::cargo_bench::bench_main;
 use self::exit::{Exit, Outcome};
 use crate::op::Registry;
 use crate::worker;
@@ -47,6 +51,8 @@ enum Command {
     Check(check::Args),
     /// Show adapters, limits, ceilings, and what would make timings noisy
     Doctor(doctor::Args),
+    /// Copy this program to a file, so that a bench target can be the `worker` of breakeven.toml
+    Save(save::Args),
     /// Serve a conductor on standard input and output
     #[command(hide = true)]
     Worker,
@@ -54,7 +60,11 @@ enum Command {
 
 /// The whole command line, for a program that has these ops. It starts itself as its workers.
 pub fn main(registry: Registry) -> ExitCode {
-    let outcome: Outcome = match Cli::parse().command {
+    run_command(&registry, std::env::args_os().collect())
+}
+
+fn run_command(registry: &Registry, args: Vec<OsString>) -> ExitCode {
+    let outcome: Outcome = match Cli::parse_from(args).command {
         Command::Run(args) => run::run(&args),
         Command::Report(args) => report::run(&args),
         Command::Init => init::run(&registry.catalog()),
@@ -63,7 +73,8 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::List(args) => list::run(&args, &registry.catalog()),
         Command::Check(args) => check::run(&args),
         Command::Doctor(args) => doctor::run(&args),
-        Command::Worker => worker::serve(&registry).map(|()| Exit::Done).map_err(Into::into),
+        Command::Save(args) => save::run(&args),
+        Command::Worker => worker::serve(registry).map(|()| Exit::Done).map_err(Into::into),
     };
     exit::code(outcome)
 }

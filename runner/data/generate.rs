@@ -1,5 +1,7 @@
 //! Seeded inputs that are the same on every machine and thread count.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -44,6 +46,10 @@ pub fn random<T: Element>(len: usize, seed: u64, draw: impl Fn(&mut Rng) -> T + 
         chunk.fill_with(|| draw(&mut rng));
     });
     array
+}
+
+pub fn uniform(len: usize, seed: u64, range: Range<f32>) -> Array {
+    random(len, seed, |rng| rng.random_range(range.clone()))
 }
 
 /// Draws ranks in `0..count`: uniformly if `skew` is 0, else by Zipf's law with that exponent.

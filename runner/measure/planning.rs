@@ -6,9 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::Crew;
-use crate::model::{
-    Bench, Case, CaseResult, Machine, Params, Series, Status, describe_params,
-};
+use crate::model::{Bench, Case, CaseResult, Machine, Params, Series, Status, describe_params};
 use crate::protocol::{Plan, Request};
 
 /// Reading a large file is slow, and is no hang.

@@ -172,6 +172,17 @@ pub struct Cost {
 }
 
 impl Cost {
+    /// An op that reads its stored input once, and writes a result in proportion to it.
+    pub fn of_map(input_bytes: usize, result_bytes: usize, flops: usize) -> Self {
+        Self {
+            stored_bytes: input_bytes as u64,
+            result_bytes: result_bytes as u64,
+            flops: flops as f64,
+            result_grows: true,
+            ..Self::default()
+        }
+    }
+
     pub fn input_bytes(&self) -> u64 {
         self.stored_bytes + self.per_call_bytes
     }

@@ -47,8 +47,12 @@ impl Registry {
     }
 
     /// For adding variants to an op that is already there.
-    pub fn get_mut(&mut self, name: &str) -> Result<&mut Operator> {
-        self.position(name).map(|index| &mut self.operators[index])
+    ///
+    /// # Panics
+    /// If it is not.
+    pub fn extend(&mut self, name: &str) -> &mut Operator {
+        let index = self.position(name).unwrap_or_else(|error| panic!("{error}"));
+        &mut self.operators[index]
     }
 
     pub fn catalog(&self) -> Catalog {

@@ -10,7 +10,7 @@ const BAD_SIZE: usize = 300_000;
 
 pub fn register(registry: &mut Registry) {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
-    let sum = registry.get_mut("sum").expect("sum is built in");
+    let sum = registry.extend("sum");
     sum.cpu("wrong", "", faulty(|sum| Some(sum + 100.0)));
     // Within the tolerance, so only the inputs with an exact answer show it.
     sum.cpu("nearly", "", faulty(|sum| Some(sum + 1.0)));

@@ -49,8 +49,9 @@ impl Noise {
                 slower * size * 1.4 + gaussian(rng, size / 7.0)
             }
             Self::Bursts => {
-                let mut burst =
-                    || f64::from(rng.random_bool(0.05)) * (0.5 * rng.sample::<f64, _>(Exp1)).ln_1p();
+                let mut burst = || {
+                    f64::from(rng.random_bool(0.05)) * (0.5 * rng.sample::<f64, _>(Exp1)).ln_1p()
+                };
                 burst() - burst() + gaussian(rng, 0.03)
             }
             Self::Shared | Self::Layout => gaussian(rng, 0.03),
@@ -63,7 +64,9 @@ impl Noise {
 
     fn of_layout(self, rng: &mut Rng) -> f64 {
         match self {
-            Self::Layout if rng.random_bool(0.002) => 0.07 * (f64::from(rng.random::<bool>()) * 2.0 - 1.0),
+            Self::Layout if rng.random_bool(0.002) => {
+                0.07 * (f64::from(rng.random::<bool>()) * 2.0 - 1.0)
+            }
             Self::Layout => rng.random_range(0.0..0.02) - rng.random_range(0.0..0.02),
             _ => 0.0,
         }
@@ -82,7 +85,13 @@ fn conduct(trial: &mut Trial, mut read: impl FnMut(usize, usize, bool) -> f64) {
 }
 
 /// One comparison, in which only the first series has changed, by `ratio`.
-fn compare(subject: Subject, series: usize, noise: Noise, ratio: f64, seed: u64) -> Vec<Conclusion> {
+fn compare(
+    subject: Subject,
+    series: usize,
+    noise: Noise,
+    ratio: f64,
+    seed: u64,
+) -> Vec<Conclusion> {
     let rng = &mut Rng::seed_from_u64(seed);
     let subject = Subject { layout_sensitive: matches!(noise, Noise::Layout), ..subject };
     let mut truths: Vec<_> = (0..series).map(|_| [(); 2].map(|()| noise.of_layout(rng))).collect();
@@ -123,7 +132,14 @@ fn simulate(series: usize, noise: Noise, ratio: f64, comparisons: u64) -> Rates 
     let sums = figures.reduce(|| [0.0; 6], |a, b| std::array::from_fn(|at| a[at] + b[at]));
     let [any_regressed, any_improved, first_regressed, inconclusive, rounds_a_series, most_rounds] =
         sums.map(|sum| sum / comparisons as f64);
-    Rates { any_regressed, any_improved, first_regressed, inconclusive, rounds_a_series, most_rounds }
+    Rates {
+        any_regressed,
+        any_improved,
+        first_regressed,
+        inconclusive,
+        rounds_a_series,
+        most_rounds,
+    }
 }
 
 #[test]
@@ -205,7 +221,9 @@ fn what_cannot_be_measured_is_inconclusive() {
     let mut trial = Trial::new(vec![SUBJECT; 3]);
     trial.abandon(0);
     conduct(&mut trial, |_, series, _| [0.0, f64::NAN, gaussian(rng, 0.5)][series]);
-    for (series, words) in ["could not be measured", "could not be measured", "noise of"].iter().enumerate() {
+    for (series, words) in
+        ["could not be measured", "could not be measured", "noise of"].iter().enumerate()
+    {
         let Conclusion { outcome, reason, rounds, .. } = trial.conclusion(series);
         assert!(outcome == Change::Inconclusive && rounds <= 32, "{series}: {outcome:?}, {rounds}");
         assert!(reason.unwrap().contains(words));
@@ -216,7 +234,9 @@ fn what_cannot_be_measured_is_inconclusive() {
 #[test]
 #[ignore = "takes many minutes unless optimized"]
 fn table_of_rates() {
-    println!("| noise | series | false alarms | 10% caught | 5% caught | rounds a series | longest | inconclusive |");
+    println!(
+        "| noise | series | false alarms | 10% caught | 5% caught | rounds a series | longest | inconclusive |"
+    );
     for noise in NOISES {
         for (series, comparisons) in [(10, 10_000), (1000, 1000)] {
             let [same, large, small] =
