@@ -7,8 +7,11 @@ ARGS ?=
 PROFILE ?= release
 # The same set for tests and examples, so that they share one build of the dependencies.
 PACKAGES = --workspace --exclude gate-trial
+# Set it empty if the PATH already has these.
+WITH_PYTHON ?= sh scripts/with-tools.sh "python numpy python-duckdb ruff mypy"
+PYTHON_SOURCES = peers/breakeven examples/python-peer
 
-.PHONY: bench test examples lint adapter
+.PHONY: bench test test-with-peers examples lint adapter
 
 bench: adapter
 	$(CARGO) run --locked --profile $(PROFILE) -- run $(SUITE) $(ARGS)
@@ -19,7 +22,13 @@ test: adapter
 examples: adapter
 	$(CARGO) bench --locked $(PACKAGES) --profile dev --bench fft --bench tridiagonal
 
+test-with-peers:
+	$(WITH_PYTHON) $(MAKE) test
+
 lint:
+	$(WITH_PYTHON) ruff format --check --config peers/pyproject.toml $(PYTHON_SOURCES)
+	$(WITH_PYTHON) ruff check --config peers/pyproject.toml $(PYTHON_SOURCES)
+	$(WITH_PYTHON) mypy --config-file peers/pyproject.toml $(PYTHON_SOURCES)
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	$(CARGO) clippy --locked --all-targets --no-default-features -- -D warnings

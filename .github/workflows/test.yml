@@ -34,7 +34,11 @@ jobs:
             ~/.cargo/registry
             target
           key: test-${{ runner.os }}-${{ runner.arch }}-${{ env.RUSTUP_TOOLCHAIN }}-${{ hashFiles('Cargo.lock') }}
-      - run: make lint
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: pip install numpy duckdb ruff mypy
+      - run: make lint WITH_PYTHON=
       - run: make test
 
   # The action, as another repository would use it. This runner has no GPU.

@@ -25,6 +25,7 @@ pub fn opponent_regime(case: &CaseResult, cpu_variant: &str, regime: Regime) -> 
 pub fn opponents(case: &CaseResult, regime: Regime) -> Vec<&Series> {
     let opposes = |series: &&Series| {
         series.id.side == Side::Cpu
+            && !series.is_unavailable()
             && series.id.regime == opponent_regime(case, &series.id.variant, regime)
     };
     case.series.iter().filter(opposes).collect()

@@ -1,8 +1,10 @@
-//! Kernels that a suite declares, as variants of an op; and ops that a suite defines.
+//! Kernels that a suite declares, as variants of an op; ops that a suite defines; and the
+//! files of its Python peers.
 
 mod custom;
 pub mod formula;
 mod launch;
+pub mod python;
 mod settings;
 mod step;
 mod variant;

@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use super::process::{Launch, Process, Refusal};
+use super::process::{self, Launch};
 use crate::model::{Catalog, Ceilings, Machine};
-use crate::protocol::Request;
+use crate::protocol::{Process, Refusal, Request};
 
 /// For requests that belong to no bench.
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -65,7 +65,7 @@ impl Crew {
         let process = match self.workers.entry(worker) {
             Entry::Occupied(process) => process.into_mut(),
             Entry::Vacant(place) => {
-                place.insert(Process::start(&self.launch, self.scratch.path())?)
+                place.insert(process::start(&self.launch, self.scratch.path())?)
             }
         };
         process.ask(request, timeout).inspect_err(|_| drop(self.workers.remove(&worker)))

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{CustomOp, Kernels, named_enum, units};
+use super::{CustomOp, Kernels, Peers, named_enum, units};
 
 /// The value of one parameter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,6 +117,9 @@ pub struct Case {
     /// More GPU variants, which the suite declares.
     #[serde(skip_serializing_if = "Kernels::is_empty")]
     pub kernels: Kernels,
+    /// Outside programs that run as variants.
+    #[serde(skip_serializing_if = "Peers::is_empty")]
+    pub peers: Peers,
     /// The op itself, if the suite defines it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub custom: Option<Box<CustomOp>>,

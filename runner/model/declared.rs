@@ -1,4 +1,4 @@
-//! Kernels and ops that a suite declares. They carry their shaders' text, so that a worker needs
+//! Kernels, peers and ops that a suite declares. Kernels carry their shaders' text, so that a worker needs
 //! no file and each side of a comparison can be given its own.
 
 use std::collections::BTreeMap;
@@ -43,6 +43,17 @@ pub struct Scratch {
     /// In 32-bit words.
     pub length: Formula,
     pub zeroed: bool,
+}
+
+pub type Peers = BTreeMap<String, Peer>;
+
+/// An outside program that runs an op.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Peer {
+    pub command: Vec<String>,
+    /// Its suite's folder, where it runs.
+    pub folder: PathBuf,
 }
 
 /// An op that the suite defines: its buffers, and what the right answer is.

@@ -20,8 +20,8 @@ pub use catalog::{
 pub use clock::Clock;
 pub use comparison::{Change, Comparison, SeriesChange};
 pub use declared::{
-    BufferRole, CustomBuffer, CustomOp, DeclaredKernel, Formula, Kernels, Pass, Reference, Scratch,
-    Tolerance,
+    BufferRole, CustomBuffer, CustomOp, DeclaredKernel, Formula, Kernels, Pass, Peer, Peers,
+    Reference, Scratch, Tolerance,
 };
 pub use machine::{Adapter, AdapterClass, Ceilings, Cpu, Environment, Limits, Machine};
 pub use run::{CaseResult, Commit, Facts, Run, RunInfo};

@@ -52,7 +52,7 @@ named_enum! {
 /// Names a series within its case.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SeriesId {
-    /// A CPU variant's name ends in `_1t` on one thread, and in `_mt` on several.
+    /// A CPU variant's name ends in `_1t` on one thread, and in `_mt` on several. A peer's does not.
     pub variant: String,
     pub side: Side,
     pub regime: Regime,
@@ -122,6 +122,9 @@ pub struct Series {
 }
 
 impl Series {
+    /// Starts the reason of a peer that is not installed, or has no way to run the case.
+    pub const UNAVAILABLE: &str = "unavailable: ";
+
     pub fn new(id: SeriesId) -> Self {
         Self {
             id,
@@ -137,6 +140,12 @@ impl Series {
 
     pub fn is_ok(&self) -> bool {
         self.status == Status::Ok
+    }
+
+    /// Such a peer is no rival, so a verdict does not wait for it.
+    pub fn is_unavailable(&self) -> bool {
+        let reason = self.reason.as_deref().unwrap_or_default();
+        self.status == Status::Skipped && reason.starts_with(Self::UNAVAILABLE)
     }
 
     /// Ends the series as skipped or failed. It keeps no time and no answer.

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::data::{Data, Files};
-use crate::model::{Case, Checked, Cost, Facts, Limits, OpInfo, Tolerance, units};
+use crate::model::{Case, Checked, Cost, Facts, Limits, OpInfo, Regime, Side, Tolerance, units};
 
 pub trait Op: Send + Sync + 'static {
     fn info(&self) -> OpInfo;
@@ -71,6 +71,16 @@ pub struct Needs {
 impl Needs {
     pub fn memory(bytes: usize) -> Self {
         Self { memory_bytes: bytes as u64, ..Self::default() }
+    }
+
+    /// The regimes in which a variant with these needs is measured.
+    pub fn regimes(&self, side: Side, cost: &Cost) -> &'static [Regime] {
+        match side {
+            Side::Cpu if self.prepares => &[Regime::Host, Regime::HostUnprepared],
+            Side::Cpu => &[Regime::Host],
+            Side::Gpu if cost.result_grows => &Regime::GPU,
+            Side::Gpu => &[Regime::Transfer, Regime::Resident],
+        }
     }
 }
 

@@ -135,12 +135,7 @@ impl Variant {
     }
 
     pub fn regimes(&self, cost: &Cost, needs: &Needs) -> &'static [Regime] {
-        match self.info.side {
-            Side::Cpu if needs.prepares => &[Regime::Host, Regime::HostUnprepared],
-            Side::Cpu => &[Regime::Host],
-            Side::Gpu if cost.result_grows => &Regime::GPU,
-            Side::Gpu => &[Regime::Transfer, Regime::Resident],
-        }
+        needs.regimes(self.info.side, cost)
     }
 
     pub fn prepare(

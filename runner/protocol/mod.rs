@@ -1,6 +1,9 @@
 //! What the conductor and a worker say to each other: one JSON object a line, a reply to each
 //! request. Old binaries serve as workers, so fields and requests are only ever added.
 
+pub mod peer;
+mod process;
+
 use std::collections::BTreeMap;
 use std::io::{BufRead, Read, Write};
 use std::path::PathBuf;
@@ -8,6 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+pub use self::process::{Crash, Process, Refusal};
 use crate::model::{Case, Cost, Facts, Params, SeriesId};
 
 pub const VERSION: u32 = 1;

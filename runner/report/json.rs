@@ -117,13 +117,15 @@ fn case(result: &CaseResult) -> Value {
 fn result(result: &CaseResult, series: &Series) -> Value {
     let summary = summarize(series);
     let summary = summary.as_ref();
+    let is_peer = result.case.peers.contains_key(&series.id.variant);
     json!({
         "bench": result.case.bench,
         "op": result.case.op,
         "params": result.case.params,
         "refined": result.refined,
         "variant": series.id.variant,
-        "side": series.id.side,
+        "side": if is_peer { "peer" } else { series.id.side.name() },
+        "counts_for": series.id.side,
         "regime": series.id.regime,
         "threads": series.id.threads,
         "settings": series.settings,

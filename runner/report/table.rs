@@ -9,7 +9,9 @@ use super::plots::phase_order;
 use super::section::Section;
 use super::text::plural;
 use crate::analysis::summarize;
-use crate::model::{CaseResult, Regime, Series, Side, Status, Summary, describe_params, units};
+use crate::model::{
+    Case, CaseResult, Regime, Series, Side, Status, Summary, describe_params, units,
+};
 
 #[derive(Serialize)]
 pub struct Table {
@@ -128,17 +130,23 @@ fn timing(summary: &Summary) -> Timing {
 }
 
 fn variants(section: &Section) -> Vec<(String, String)> {
-    let listed = section.op().into_iter().flat_map(|op| &op.variants);
-    let described = listed.filter_map(|variant| {
-        let names = ["", "_1t", "_mt"].map(|suffix| format!("{}{suffix}", variant.name));
-        let all = section.cases().flat_map(|result| &result.series);
-        let own = all.filter(|one| one.id.side == variant.side && names.contains(&one.id.variant));
-        let own: Vec<&Series> = own.collect();
+    let Case { kernels, peers, .. } = &section.bench.template;
+    let built_in = section.op().into_iter().flat_map(|op| &op.variants);
+    let listed = (built_in.map(|variant| (&variant.name, &*variant.about)))
+        .chain(kernels.keys().map(|name| (name, "The suite's own kernel")))
+        .chain(peers.keys().map(|name| (name, "An outside program")));
+    let described = listed.filter_map(|(name, about)| {
+        let is_own = |series: &&Series| {
+            let suffix = series.id.variant.strip_prefix(name);
+            suffix.is_some_and(|it| ["", "_1t", "_mt"].contains(&it) || it.starts_with('['))
+        };
+        let own: Vec<_> =
+            section.cases().flat_map(|result| &result.series).filter(is_own).collect();
         let settings = own.iter().flat_map(|series| &series.settings);
         let settings: BTreeSet<_> =
             settings.map(|(name, how)| format!(" · {name}: {how}")).collect();
-        let about = variant.about.clone() + &settings.into_iter().collect::<String>();
-        (!own.is_empty()).then(|| (variant.name.clone(), about))
+        let about = about.to_owned() + &settings.into_iter().collect::<String>();
+        (!own.is_empty()).then(|| (name.clone(), about))
     });
     described.collect()
 }

@@ -2,13 +2,14 @@
 
 use super::fault::{Faults, Parsed};
 use super::node::{self, Entry, Place};
-use super::{custom, kernel, keys};
+use super::{custom, kernel, keys, peer};
 use crate::model::{Case, CustomOp, OpInfo, Side, VariantInfo};
 
 /// Tables whose files have not been read yet.
 #[derive(Default)]
 pub struct Declarations {
     kernels: Vec<Entry>,
+    peers: Vec<Entry>,
     /// The bench's keys, with the defaults that it lacks, if they define its op.
     custom: Option<Vec<Entry>>,
     /// The values of a custom op's own parameters.
@@ -16,8 +17,9 @@ pub struct Declarations {
 }
 
 impl Declarations {
-    /// Tells `op` the names that they add.
-    pub fn find(op: &mut OpInfo, defaults: &[Entry], own: &[Entry], faults: &mut Faults) -> Self {
+    /// Tells `op` the names that they add. The layers are `--set`, the bench and `[defaults]`.
+    pub fn find(op: &mut OpInfo, layers: [&[Entry]; 3], faults: &mut Faults) -> Self {
+        let [_, own, defaults] = layers;
         let mut found = Self::default();
         if op.name == CustomOp::NAME {
             let keys = [own, defaults].concat();
@@ -25,10 +27,11 @@ impl Declarations {
             found.custom = Some(keys);
         }
         if !op.bindings.is_empty() {
-            found.kernels = variants(op, "kernels", kernel::EXAMPLE, &[own, defaults], faults);
+            found.kernels = variants(op, "kernels", kernel::EXAMPLE, &layers, faults);
         } else if let Some(kernels) = node::get(own, "kernels").filter(|_| !op.name.is_empty()) {
             faults.add(kernels.place.fault(format!("`{}` takes no declared kernels", op.name)));
         }
+        found.peers = variants(op, "peers", peer::EXAMPLE, &layers, faults);
         found
     }
 
@@ -38,9 +41,12 @@ impl Declarations {
             let kernel = kernel::read(node, &format!("kernel `{key}`"), faults);
             template.kernels.extend(kernel.map(|kernel| (key.clone(), kernel)));
         }
+        for entry in &self.peers {
+            template.peers.extend(peer::read(entry, faults).map(|peer| (entry.key.clone(), peer)));
+        }
         if let Some(keys) = &self.custom {
             template.custom = custom::read(keys, place, faults).map(Box::new);
-            if self.kernels.is_empty() {
+            if self.kernels.is_empty() && self.peers.is_empty() {
                 let fault = place.fault("this custom op has nothing to measure");
                 faults.add(fault.note(format!("for example: {}", kernel::EXAMPLE)));
             }
@@ -64,6 +70,7 @@ fn variants(
                 let fault = entry.place.fault(format!("`{}` has a variant `{name}`", op.name));
                 faults.add(fault.label("give this one another name"));
             } else if node::get(&found, name).is_none() {
+                // As a GPU variant's, its name takes no suffix for its threads.
                 op.variants.push(VariantInfo {
                     name: name.into(),
                     about: key.into(),

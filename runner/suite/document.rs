@@ -74,7 +74,7 @@ impl<'a> Loader<'a> {
         let known_op = self.faults.keep(find_op(inherited("op"), table, self.catalog));
         // A bench without an op still has its other keys checked.
         let mut op = known_op.cloned().unwrap_or_default();
-        let declarations = Declarations::find(&mut op, defaults, own, &mut self.faults);
+        let declarations = Declarations::find(&mut op, [self.set, own, defaults], &mut self.faults);
         let op = &op;
         let name = inherited("name").and_then(|node| self.faults.keep(settings::name(node)));
         let name = name.unwrap_or(&op.name);

@@ -17,6 +17,7 @@ pub const BENCH_KEYS: &[&str] = &[
     "inputs",
     "variants",
     "kernels",
+    "peers",
     "threads",
     "upload",
     "idle",

@@ -16,6 +16,7 @@ mod kernel;
 mod keys;
 mod node;
 mod param;
+mod peer;
 mod project;
 mod schema;
 mod select;

@@ -8,12 +8,20 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rayon::ThreadPool;
 
-use super::timing::{Pace, Timed};
+use super::local::Local;
+use super::peer::{self, Peers, Remote};
+use super::timing::{Pace, Subject, Timed};
 use super::{folder, plan};
 use crate::data::Data;
 use crate::model::{Block, Case, Checked, Cost, SeriesId};
 use crate::op::{Caller, Devices, Inputs, Operator, Skip};
 use crate::protocol::Profile;
+
+/// What a series runs on.
+pub struct Means<'a> {
+    pub pool: &'a ThreadPool,
+    pub peers: &'a mut Peers,
+}
 
 pub struct Loaded {
     operator: Operator,
@@ -21,6 +29,8 @@ pub struct Loaded {
     cost: Cost,
     inputs: Arc<Inputs>,
     references: Vec<Data>,
+    /// Where the versions came from, for peers to load.
+    folders: Vec<PathBuf>,
     /// Variants take turns with one output, which saves memory.
     out: Data,
     /// By variant, each with whether it mutates. Its regimes share it.
@@ -45,6 +55,7 @@ impl Loaded {
             inputs: Inputs::new(&operator.info, case, load("inputs")?),
             operator,
             references: load("reference")?,
+            folders: versions.into(),
             out: Data::new(),
             callers: HashMap::new(),
             paces: HashMap::new(),
@@ -57,39 +68,78 @@ impl Loaded {
     }
 
     /// Checks every version, and returns the first one's answer.
-    pub fn check(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Checked> {
+    pub fn check(&mut self, series: &SeriesId, means: &mut Means) -> Result<Checked> {
         let mut checked = Checked::default();
         for version in (0..self.references.len()).rev() {
-            let Timed { caller, out, .. } = self.timed(series, pool)?;
-            pool.install(|| caller.call_for_check(series.regime, version, out))?;
+            let of_peer = match self.remote(series, means.peers)? {
+                Some(mut remote) => Some(remote.outputs(version, &self.folders[version])?),
+                None => {
+                    let Local { caller, out, .. } = self.local(series, means.pool)?;
+                    means.pool.install(|| caller.call_for_check(series.regime, version, out))?;
+                    None
+                }
+            };
             let (inputs, reference) = (&self.inputs.versions[version], &self.references[version]);
-            checked = self
-                .operator
-                .op
-                .check(&self.inputs.case, inputs, reference, &self.out)
+            let got = of_peer.as_ref().unwrap_or(&self.out);
+            checked = (self.operator.op.check(&self.inputs.case, inputs, reference, got))
                 .context("wrong answer")?;
         }
+        self.remote(series, means.peers)?.as_mut().map(Remote::rest).transpose()?;
         // JSON has no NaN or infinity.
         checked.metrics.retain(|_, value| value.is_finite());
         Ok(checked)
     }
 
-    pub fn sample(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Block> {
-        let mut timed = self.timed(series, pool)?;
-        pool.install(|| timed.turn())
+    pub fn sample(&mut self, series: &SeriesId, means: &mut Means) -> Result<Block> {
+        self.timed(series, means, |timed| timed.turn())
     }
 
-    pub fn profile(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Profile> {
-        let mut timed = self.timed(series, pool)?;
-        let kernel_ns = pool.install(|| timed.kernel_time())?;
-        let mut settings = timed.caller.settings();
-        settings.extend(
-            timed.idle.map(|idle| ("idle".into(), humantime::format_duration(idle).to_string())),
-        );
-        Ok(Profile { kernel_ns, compile_ns: timed.caller.compile_time(), settings })
+    pub fn profile(&mut self, series: &SeriesId, means: &mut Means) -> Result<Profile> {
+        let kernel_ns = self.timed(series, means, |timed| timed.kernel_time())?;
+        let (mut settings, compile_ns) = match self.remote(series, means.peers)? {
+            Some(remote) => ([("peer".into(), remote.peer.hello.about.clone())].into(), None),
+            None => {
+                let Local { caller, .. } = self.local(series, means.pool)?;
+                (caller.settings(), caller.compile_time())
+            }
+        };
+        let idle = self.inputs.case.idle_ns.map(Duration::from_nanos);
+        settings.extend(idle.map(|it| ("idle".into(), humantime::format_duration(it).to_string())));
+        Ok(Profile { kernel_ns, compile_ns, settings })
     }
 
-    fn timed(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Timed<'_>> {
+    fn timed<T: Send>(
+        &mut self,
+        series: &SeriesId,
+        means: &mut Means,
+        step: fn(&mut Timed) -> Result<T>,
+    ) -> Result<T> {
+        let (versions, spaced) = (self.references.len(), self.inputs.case.idle_ns.is_some());
+        let mut pace = self.paces.remove(series).unwrap_or_default();
+        let mut run = |subject: &mut dyn Subject| {
+            step(&mut Timed { subject, versions, spaced, pace: &mut pace })
+        };
+        let done = match self.remote(series, means.peers)? {
+            Some(mut remote) => run(&mut remote).and_then(|done| remote.rest().map(|()| done)),
+            None => {
+                let mut local = self.local(series, means.pool)?;
+                means.pool.install(|| run(&mut local))
+            }
+        };
+        self.paces.insert(series.clone(), pace);
+        done
+    }
+
+    /// Nothing unless the series is a peer's.
+    fn remote<'p>(&self, series: &SeriesId, peers: &'p mut Peers) -> Result<Option<Remote<'p>>> {
+        let (case, name) = (&self.inputs.case, &series.variant);
+        let Some(peer) = case.peers.get(name) else { return Ok(None) };
+        let job = peer::job(&self.operator, case, &self.cost);
+        let peer = peers.loaded(name, peer, &job, (&self.operator, &self.folders))?;
+        Ok(Some(Remote { peer, regime: series.regime, idle_ns: case.idle_ns }))
+    }
+
+    fn local(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Local<'_>> {
         if !self.callers.contains_key(&series.variant) {
             let variant =
                 plan::variant_of(&self.operator, series).context("there is no such variant")?;
@@ -103,14 +153,13 @@ impl Loaded {
             self.callers.insert(series.variant.clone(), (caller, needs.mutates));
         }
         let (caller, mutates) = self.callers.get_mut(&series.variant).expect("inserted above");
-        Ok(Timed {
+        Ok(Local {
             caller: &mut **caller,
             mutates: *mutates,
             regime: series.regime,
             versions: self.references.len(),
             idle: self.inputs.case.idle_ns.map(Duration::from_nanos),
             out: &mut self.out,
-            pace: self.paces.entry(series.clone()).or_default(),
         })
     }
 }

@@ -4,7 +4,9 @@
 mod files;
 mod folder;
 mod loaded;
+mod local;
 mod materialize;
+mod peer;
 mod plan;
 mod pools;
 mod stdio;
@@ -14,7 +16,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, to_value};
 
 use self::files::FileCache;
-use self::loaded::Loaded;
+use self::loaded::{Loaded, Means};
+use self::peer::Peers;
 use self::pools::Pools;
 use crate::declared;
 use crate::gpu::{Gpu, GpuOptions};
@@ -31,6 +34,7 @@ pub fn serve(registry: &Registry) -> Result<()> {
         devices: Devices::default(),
         files: FileCache::default(),
         pools: Pools::default(),
+        peers: Peers::default(),
         waker: None,
         loaded: None,
     };
@@ -50,6 +54,7 @@ struct Worker<'r> {
     devices: Devices,
     files: FileCache,
     pools: Pools,
+    peers: Peers,
     waker: Option<Waker>,
     loaded: Option<Loaded>,
 }
@@ -57,8 +62,9 @@ struct Worker<'r> {
 impl Worker<'_> {
     fn answer(&mut self, request: Request) -> Result<Value> {
         Ok(match request {
-            Request::Hello { protocol, adapter, .. } => {
+            Request::Hello { protocol, adapter, scratch } => {
                 ensure!(protocol >= 1, "there is no protocol {protocol}");
+                self.peers = Peers::within(scratch);
                 self.devices.gpu = Gpu::open(&GpuOptions { adapter, ..GpuOptions::default() })?;
                 // Cargo watches this variable, so a new stamp also forces a new build.
                 let stamp = option_env!("BREAKEVEN_STAMP").map(String::from);
@@ -74,7 +80,8 @@ impl Worker<'_> {
             }
             Request::Plan { case } => {
                 let operator = declared::operator(self.registry, &case, &self.devices)?;
-                to_value(plan::plan(operator, &case, &mut self.files, &self.devices)?)?
+                let Self { files, peers, devices, .. } = self;
+                to_value(plan::plan(operator, &case, files, peers, devices)?)?
             }
             Request::Materialize { case, folder } => {
                 let operator = declared::operator(self.registry, &case, &self.devices)?;
@@ -114,13 +121,15 @@ impl Worker<'_> {
     fn with_series<T: serde::Serialize>(
         &mut self,
         series: &SeriesId,
-        step: fn(&mut Loaded, &SeriesId, &rayon::ThreadPool) -> Result<T>,
+        step: fn(&mut Loaded, &SeriesId, &mut Means) -> Result<T>,
     ) -> Result<Value> {
         let loaded = self.loaded.as_mut().context("no case is loaded")?;
-        Ok(to_value(step(loaded, series, self.pools.get(series.threads)?)?)?)
+        let mut means = Means { pool: self.pools.get(series.threads)?, peers: &mut self.peers };
+        Ok(to_value(step(loaded, series, &mut means)?)?)
     }
 
     fn unload(&mut self) -> Result<()> {
+        self.peers.unload()?;
         match (self.loaded.take().map(drop), &self.devices.gpu) {
             (Some(()), Some(gpu)) => gpu.release(),
             _ => Ok(()),

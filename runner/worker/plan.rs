@@ -1,11 +1,12 @@
 //! Which series a case has, and which of them fit the machine.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::files::FileCache;
+use super::peer::{self, Peers};
 use super::pools;
 use crate::model::{Case, Cost, SeriesId, Side, units};
-use crate::op::{Devices, Operator, Skip, Variant};
+use crate::op::{Devices, Needs, Operator, Skip, Variant};
 use crate::protocol::{Plan, PlannedSeries};
 use crate::{declared, machine};
 
@@ -26,6 +27,7 @@ pub fn plan(
     mut operator: Operator,
     case: &Case,
     files: &mut FileCache,
+    peers: &mut Peers,
     devices: &Devices,
 ) -> Result<Plan> {
     let sampled = files.sample(&operator.info, case)?;
@@ -61,6 +63,17 @@ pub fn plan(
                 let id = SeriesId { variant: name.clone(), side, regime, threads };
                 series.push(PlannedSeries { id, skip: skip.clone() });
             }
+        }
+    }
+    let job = peer::job(&operator, &complete, &cost);
+    for (name, peer) in case.peers.iter().filter(|(name, _)| case.runs_variant(name)) {
+        let (side, skip) =
+            peers.plan(name, peer, &job).with_context(|| format!("peer `{name}`"))?;
+        // The inputs as it loads them and as it converts them, and as much again for its result.
+        let skip = skip.or_else(|| memory.take(shared_bytes.saturating_add(input_bytes)).err());
+        for &regime in Needs::default().regimes(side, &cost) {
+            let id = SeriesId { variant: name.clone(), side, regime, threads: job.threads };
+            series.push(PlannedSeries { id, skip: skip.clone() });
         }
     }
     anyhow::ensure!(!series.is_empty(), "none of its `variants` applies to these parameters");

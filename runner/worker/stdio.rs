@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use std::sync::mpsc::{self, Receiver};
 
 use anyhow::{Context, Result};
+use rustix::process::{Signal, getpid, kill_process_group};
 
 use crate::protocol::{self, Request};
 
@@ -35,6 +36,8 @@ pub fn connect() -> Result<(Receiver<Result<Request>>, File)> {
         // thread or worker may still be writing or removing some.
         if let Some(folder) = scratch_folder {
             (0..20).find(|_| fs::remove_dir_all(&folder).is_ok() || !folder.exists());
+            // Its peers may be hung too. The group is this worker's own, if a conductor made it.
+            _ = kill_process_group(getpid(), Signal::KILL);
         }
         exit_at_once(0);
     });

@@ -3,14 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rustix::time::{ClockId, clock_gettime};
 
-use crate::data::Data;
-use crate::model::{Block, Phases, Regime};
-use crate::op::Caller;
-
-/// Shorter calls are batched, since a Mac's clock ticks every 42 ns.
-const SHORTEST_SAMPLE_NS: f64 = 20_000.0;
+use crate::model::{Block, Phases};
 
 /// A turn ends after this long, or this many samples.
 const TURN: Duration = Duration::from_millis(6);
@@ -39,27 +33,45 @@ pub struct Pace {
     call_ns: Option<f64>,
 }
 
-pub struct Timed<'a> {
-    pub caller: &'a mut dyn Caller,
-    pub mutates: bool,
-    pub regime: Regime,
-    pub versions: usize,
-    /// The pause before each call.
-    pub idle: Option<Duration>,
-    pub out: &'a mut Data,
-    pub pace: &'a mut Pace,
+/// A series' calls, in this process or in a peer's.
+pub trait Subject {
+    /// How many calls of about this length make a sample.
+    fn batch(&self, call_ns: f64) -> usize;
+
+    /// Pauses if calls are spaced, and times calls on one version after another.
+    fn sample(&mut self, version: usize, calls: usize) -> Result<Sample>;
+
+    fn kernel_time(&mut self, version: usize) -> Result<Option<f64>>;
 }
 
-struct Sample {
+pub fn calls_within(sample_ns: f64, call_ns: f64) -> usize {
+    (sample_ns / call_ns.max(1.0)).ceil() as usize
+}
+
+pub struct Sample {
     call_ns: f64,
     phases: Phases,
     cpu_ns: Option<f64>,
 }
 
+impl Sample {
+    pub fn new(phases: Phases, cpu_ns: Option<f64>) -> Self {
+        Self { call_ns: phases.values().sum::<f64>().max(1.0), phases, cpu_ns }
+    }
+}
+
+pub struct Timed<'a> {
+    pub subject: &'a mut dyn Subject,
+    pub versions: usize,
+    /// There is a pause before each call.
+    pub spaced: bool,
+    pub pace: &'a mut Pace,
+}
+
 impl Timed<'_> {
     pub fn turn(&mut self) -> Result<Block> {
         let first = self.sample(1)?;
-        if self.idle.is_some() {
+        if self.spaced {
             // Nothing warms up: waking is what such a bench is there to time.
             let count = SPACED_SAMPLES[usize::from(self.pace.call_ns.is_some())];
             let samples = (0..count).map(|_| self.sample(1)).collect::<Result<_>>()?;
@@ -79,7 +91,7 @@ impl Timed<'_> {
                 self.warm_up(second.call_ns)?
             }
         };
-        let (start, batch, mut samples) = (Instant::now(), self.batch(call_ns), Vec::new());
+        let (start, batch, mut samples) = (Instant::now(), self.subject.batch(call_ns), Vec::new());
         while samples.len() < 3 || (samples.len() < MOST_SAMPLES && start.elapsed() < TURN) {
             samples.push(self.sample(batch)?);
         }
@@ -90,8 +102,8 @@ impl Timed<'_> {
     pub fn kernel_time(&mut self) -> Result<Option<f64>> {
         let (start, mut timings) = (Instant::now(), Vec::new());
         while timings.len() < 9 && start.elapsed() < TURN * 2 {
-            let version = self.next_version()?;
-            let Some(nanoseconds) = self.caller.kernel_time(self.regime, version, self.out)? else {
+            let version = self.next_version(1);
+            let Some(nanoseconds) = self.subject.kernel_time(version)? else {
                 break;
             };
             timings.push(nanoseconds);
@@ -118,43 +130,22 @@ impl Timed<'_> {
     fn run_for(&mut self, duration: Duration, call_ns: f64) -> Result<f64> {
         let (start, mut best) = (Instant::now(), None::<f64>);
         while start.elapsed() < duration {
-            let sample = self.sample(self.batch(best.unwrap_or(call_ns)))?;
+            let sample = self.sample(self.subject.batch(best.unwrap_or(call_ns)))?;
             best = Some(best.map_or(sample.call_ns, |best| best.min(sample.call_ns)));
         }
         Ok(best.unwrap_or(call_ns))
     }
 
-    fn batch(&self, call_ns: f64) -> usize {
-        if self.mutates { 1 } else { (SHORTEST_SAMPLE_NS / call_ns.max(1.0)).ceil() as usize }
-    }
-
     fn sample(&mut self, calls: usize) -> Result<Sample> {
-        let mut version = self.next_version()?;
-        // Threads that go on spinning after a call use the processor too, so the pause counts.
-        let cpu_start = self.idle.map(|idle| {
-            let before = cpu_time();
-            std::thread::sleep(idle);
-            before
-        });
-        self.caller.start_clock(self.regime);
-        for _ in 0..calls {
-            self.caller.call(self.regime, version, self.out)?;
-            version = if version + 1 == self.versions { 0 } else { version + 1 };
-        }
-        let phases = self.caller.clock().stop(calls);
-        let cpu_ns = cpu_start.map(|start| (cpu_time() - start).as_nanos() as f64);
-        self.pace.calls += calls - 1;
-        Ok(Sample { call_ns: phases.values().sum::<f64>().max(1.0), phases, cpu_ns })
+        let version = self.next_version(calls);
+        self.subject.sample(version, calls)
     }
 
-    /// The version for the next call, reset if the variant mutates it.
-    fn next_version(&mut self) -> Result<usize> {
+    /// The version for the first of the next calls.
+    fn next_version(&mut self, calls: usize) -> usize {
         let version = self.pace.calls % self.versions;
-        self.pace.calls += 1;
-        if self.mutates {
-            self.caller.reset(version, self.out)?;
-        }
-        Ok(version)
+        self.pace.calls += calls;
+        version
     }
 
     fn block(&mut self, mut samples: Vec<Sample>) -> Block {
@@ -166,8 +157,4 @@ impl Timed<'_> {
         self.pace.call_ns = Some(median.call_ns);
         Block { process: 0, samples_ns, phases_ns: median.phases, cpu_ns }
     }
-}
-
-fn cpu_time() -> Duration {
-    Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default()
 }

@@ -2,5 +2,6 @@
 
 mod custom;
 mod kernels;
+mod peers;
 mod schema;
 mod starter;

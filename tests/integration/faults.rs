@@ -106,14 +106,14 @@ fn signal(signal: &str, pid: &str) {
 }
 
 /// An orphan that has exited stays listed until something reaps it.
-fn is_alive(pid: &str) -> bool {
+pub fn is_alive(pid: &str) -> bool {
     let (mut system, pid) = (sysinfo::System::new().unwrap(), pid.parse().unwrap());
     system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[pid]), true);
     system.process(pid).is_some_and(|process| process.status() != sysinfo::ProcessStatus::Zombie)
 }
 
 #[track_caller]
-fn eventually(holds: impl Fn() -> bool) {
+pub fn eventually(holds: impl Fn() -> bool) {
     let start = Instant::now();
     while !holds() {
         assert!(start.elapsed() < Duration::from_secs(60), "it never came true");

@@ -37,7 +37,7 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}/../../..
       run: |
-        digest=$(find Cargo.* build.rs runner shaders suites reports -type f -exec cksum {} + | sort | git hash-object --stdin)
+        digest=$(find Cargo.* build.rs peers runner shaders suites reports -type f -exec cksum {} + | sort | git hash-object --stdin)
         echo "digest=$digest" >>"$GITHUB_OUTPUT"
     - if: inputs.program == ''
       id: installed

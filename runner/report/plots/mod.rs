@@ -19,10 +19,11 @@ use crate::model::{Regime, Side};
 
 type Plotter = fn(&Section) -> Option<Figure>;
 
-const KINDS: [(&str, Plotter); 5] = [
+const KINDS: [(&str, Plotter); 6] = [
     ("crossover", crossover::figure),
     ("speedup", speedup::figure),
-    ("variants", variants::figure),
+    ("variants", variants::on_gpu),
+    ("peers", variants::on_cpu),
     ("phases", phases::figure),
     ("roofline", roofline::figure),
 ];

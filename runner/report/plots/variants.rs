@@ -1,4 +1,4 @@
-//! The GPU's variants against one another: what memory layout and method are worth.
+//! One side's variants against one another: what memory layout and method are worth.
 
 use std::collections::BTreeSet;
 
@@ -8,8 +8,6 @@ use crate::report::draw::{Chart, Dash, Figure, Mark, Marker, Stroke, palette};
 use crate::report::section::{Measured, Section};
 use crate::report::text::clip;
 
-/// Every variant runs in it, and no upload hides their differences.
-const REGIME: Regime = Regime::Resident;
 const LONGEST_NAME: usize = 40;
 
 /// The variants at one point, fastest first.
@@ -18,25 +16,39 @@ struct Ranking<'a> {
     ranked: Vec<(&'a Series, &'a Summary)>,
 }
 
-pub fn figure(section: &Section) -> Option<Figure> {
-    let rankings: Vec<Ranking> = section.points.iter().filter_map(Ranking::new).collect();
+/// Every variant runs in `resident`, and no upload hides their differences.
+pub fn on_gpu(section: &Section) -> Option<Figure> {
+    figure(section, Side::Gpu, Regime::Resident)
+}
+
+/// Only where a peer is among them.
+pub fn on_cpu(section: &Section) -> Option<Figure> {
+    let mut ids = section.points.iter().flat_map(|point| &point.timed).map(|(it, _)| &it.id);
+    let peers = &section.bench.template.peers;
+    ids.find(|id| id.side == Side::Cpu && peers.contains_key(&id.variant))?;
+    figure(section, Side::Cpu, Regime::Host)
+}
+
+fn figure(section: &Section, side: Side, regime: Regime) -> Option<Figure> {
+    let rankings: Vec<_> =
+        section.points.iter().filter_map(|it| Ranking::new(it, regime)).collect();
     let widest = rankings.iter().max_by(|a, b| a.gap().total_cmp(&b.gap()))?;
     let timed = section.points.iter().flat_map(|point| &point.timed);
-    let ids = timed.map(|(series, _)| &series.id).filter(|id| id.regime == REGIME);
+    let ids = timed.map(|(series, _)| &series.id).filter(|id| id.regime == regime);
     let names: BTreeSet<&String> = ids.map(|id| &id.variant).collect();
     let lines = names.into_iter().enumerate().filter_map(|(index, name)| {
         line(section, name.clone(), stroke(index), |point| {
-            let own = point.fastest(|id| id.regime == REGIME && id.variant == *name);
+            let own = point.fastest(|id| id.regime == regime && id.variant == *name);
             own.map(|(_, summary)| time(summary))
         })
     });
 
-    let y_title = format!("time per call, {REGIME}");
+    let y_title = format!("time per call, {regime}");
     let mut chart = chart(section, lines.collect(), (&y_title, units::nanoseconds), &[]);
     let label = format!("{} gap", units::ratio(widest.gap()));
     chart.marks.push(Mark { x: widest.at, label, ink: palette::TEXT, interval: None });
     Some(Figure {
-        title: format!("Variants on the {}", section.side_name(Side::Gpu)),
+        title: format!("Variants on the {}", section.side_name(side)),
         chart: Chart::Lines(chart),
         keys: Vec::new(),
         note: format!("The gap is widest at {}: {}", section.place(widest.at), widest.describe()),
@@ -50,8 +62,8 @@ fn stroke(index: usize) -> Stroke {
 }
 
 impl<'a> Ranking<'a> {
-    fn new(point: &'a Measured) -> Option<Self> {
-        let timed = point.timed.iter().filter(|(series, _)| series.id.regime == REGIME);
+    fn new(point: &'a Measured, regime: Regime) -> Option<Self> {
+        let timed = point.timed.iter().filter(|(series, _)| series.id.regime == regime);
         let mut ranked: Vec<_> = timed.map(|(series, summary)| (*series, summary)).collect();
         ranked.sort_by(|a, b| a.1.median_ns.total_cmp(&b.1.median_ns));
         (ranked.len() > 1).then_some(Self { at: point.at, ranked })

@@ -1,7 +1,7 @@
 //! Which verdict a sweep gets, and what it says.
 
 use breakeven::analysis::verdicts;
-use breakeven::model::{AdapterClass, Regime, Run, Side, Status, VerdictKind};
+use breakeven::model::{AdapterClass, Regime, Run, Series, Side, Status, VerdictKind};
 
 use super::{assert_near, assert_says, curve, series_mut, verdict};
 use crate::made_up::MadeUp;
@@ -166,4 +166,21 @@ fn a_slow_kernel_is_blamed_unless_the_op_is_scattered() {
     assert_says(&verdict(&run).caveats, "`naive`, so its code, not the hardware");
     run.cases.iter_mut().for_each(|case| case.cost.scattered = true);
     assert!(verdict(&run).caveats.is_empty());
+}
+
+#[test]
+fn a_faster_peer_costs_the_gpu_its_win_and_an_unavailable_one_is_a_caveat() {
+    let mut run = curve(|_| 3.0).cpu("duckdb", |_| 5e4).run();
+    let beaten = verdict(&run);
+    assert_eq!((beaten.verdict, beaten.opponent.unwrap()), (VerdictKind::NoGo, "duckdb".into()));
+    for (reason, kind) in [
+        ("too large".into(), VerdictKind::Inconclusive),
+        (format!("{}not installed", Series::UNAVAILABLE), VerdictKind::GoIfResident),
+    ] {
+        for case in &mut run.cases {
+            series_mut(case, "duckdb").abandon(Status::Skipped, &reason);
+        }
+        assert_eq!(verdict(&run).verdict, kind);
+        assert_says(&verdict(&run).caveats, &reason);
+    }
 }

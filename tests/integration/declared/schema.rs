@@ -38,6 +38,7 @@ fn the_schema_has_exactly_the_keys_of_each_table() {
         ("range", "sum", "size.nonesuch = 1"),
         ("input", "sum", "inputs.values.nonesuch = 1"),
         ("kernel", "sum", "kernels.k.nonesuch = 1"),
+        ("peer", "sum", "peers.p.nonesuch = 1"),
         ("pass", "sum", "kernels.k.passes = [{ nonesuch = 1 }]"),
         (
             "scratch",

@@ -1,0 +1,127 @@
+"""The peer's end of the protocol: a JSON line in reply to each request."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .api import Case, Device, Peer
+from .loaded import Clock, OnDevice, OnHost
+
+PROTOCOL = 1
+
+# Threads count as asleep once they use under a quarter of a core for this long.
+QUIET_SECONDS = 0.004
+LONGEST_REST_SECONDS = 1.0
+
+Request = dict[str, Any]
+
+
+def serve(peer: Peer) -> None:
+    """Answers breakeven's requests, until it has no more."""
+    # Whatever a library prints goes to standard error, and cannot corrupt a reply.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    server = Server(peer)
+    for line in sys.stdin:
+        request = json.loads(line)
+        try:
+            reply = {"ok": getattr(server, request["request"])(request)}
+        except Exception as error:
+            reply = {"error": describe(error)}
+        print(json.dumps(reply), file=replies, flush=True)
+
+
+def describe(error: Exception) -> str:
+    """The error, and the last line of the peer's own file that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.filename == sys.modules["__main__"].__file__]
+    place = f"{Path(own[-1].filename).name}:{own[-1].lineno}: " if own else ""
+    return f"{place}{type(error).__name__}: {error}"
+
+
+def read_inputs(folder: Path) -> dict[str, Any]:
+    inputs: dict[str, Any] = {link.stem: link.readlink() for link in folder.glob("*.link")}
+    for path in folder.glob("*.npy"):
+        inputs[path.stem] = np.load(path)
+        inputs[path.stem].flags.writeable = False
+    return inputs
+
+
+class Server:
+    """A method for each request."""
+
+    def __init__(self, peer: Peer) -> None:
+        self.peer = peer
+        self.device: Device | None = None
+        self.lacks: str | None = None
+        self.versions: list[OnHost | OnDevice] = []
+
+    def hello(self, request: Request) -> Request:
+        try:
+            self.device = self.peer.device() if self.peer.device else None
+        except OSError as error:
+            self.lacks = str(error)
+        side = "gpu" if self.peer.device else "cpu"
+        return {"protocol": PROTOCOL, "side": side, "about": self.peer.about}
+
+    def plan(self, request: Request) -> Request:
+        if request["op"] not in self.peer.ops:
+            return {"skip": f"it has no `{request['op']}`"}
+        _, skip = self.peer.ops[request["op"]]
+        return {"skip": self.lacks or skip(request["params"])}
+
+    def load(self, request: Request) -> None:
+        self.unload(request)
+        (setup, _), per_call = self.peer.ops[request["op"]], request["per_call"]
+        for folder in request["versions"]:
+            case = Case(request["params"], request["threads"], read_inputs(Path(folder)))
+            self.versions.append(
+                OnHost(setup, case, per_call)
+                if self.device is None
+                else OnDevice(setup, case, per_call, self.device)
+            )
+
+    def check(self, request: Request) -> None:
+        outputs = self.versions[request["version"]].outputs(request["regime"])
+        for name, output in outputs.items():
+            np.save(Path(request["folder"], f"{name}.npy"), np.ravel(output), allow_pickle=False)
+
+    def sample(self, request: Request) -> Request:
+        regime, first, calls = request["regime"], request["version"], request["calls"]
+        versions = [self.versions[(first + call) % len(self.versions)] for call in range(calls)]
+        cpu_start = time.process_time_ns()
+        if request["idle_ns"]:
+            time.sleep(request["idle_ns"] / 1e9)
+        clock = Clock()
+        for version in versions:
+            version.call(regime, clock)
+        if self.device is None:
+            clock.charge("compute")
+        cpu_ns = time.process_time_ns() - cpu_start
+        phases = {phase: total / calls for phase, total in clock.totals.items()}
+        return {"phases_ns": phases, "cpu_ns": cpu_ns}
+
+    def profile(self, request: Request) -> float | None:
+        return self.versions[request["version"]].kernel_ns()
+
+    def rest(self, request: Request) -> None:
+        """BLAS and OpenMP threads spin after a call, and would slow the next variant's turn."""
+        deadline = time.monotonic() + LONGEST_REST_SECONDS
+        while time.monotonic() < deadline:
+            before = time.process_time()
+            time.sleep(QUIET_SECONDS)
+            if time.process_time() - before < QUIET_SECONDS / 4:
+                return
+
+    def unload(self, request: Request) -> None:
+        self.versions = []
+        gc.collect()
