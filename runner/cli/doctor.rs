@@ -13,6 +13,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
+    let _machine = super::take_machine()?;
     let (mut crew, machine) = args.adapter.start()?;
     super::print(&format!("Machine {}\n{}", machine.id, host(&machine)));
     for found in gpu::adapters() {

@@ -43,13 +43,13 @@ pub fn code(outcome: Outcome) -> ExitCode {
     match outcome {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(Failure(_, error)) if error.is::<Interrupted>() => {
-            eprintln!("Interrupted.");
+            super::note("Interrupted.");
             ExitCode::from(Interrupted::EXIT_CODE)
         }
         Err(Failure(exit, error)) => {
             let message = format!("{error:#}");
             // A suite's faults come with their own headings.
-            eprintln!("error: {}", message.strip_prefix("error: ").unwrap_or(&message));
+            super::note(&format!("error: {}", message.strip_prefix("error: ").unwrap_or(&message)));
             ExitCode::from(exit as u8)
         }
     }

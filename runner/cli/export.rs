@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Outcome {
     let store = Store::open_existing(&args.db).map_err(bad_input)?;
     let run = store.load_run(args.run.as_deref()).map_err(bad_input)?;
     if !run.info.complete {
-        eprintln!("warning: run {} stopped early, so some series are missing", run.info.id);
+        super::note("warning: this run stopped early, so some series are missing");
     }
     let text = render(args.format, &run).map_err(bad_input)?;
     match std::io::stdout().write_all(text.as_bytes()) {

@@ -2,6 +2,7 @@
 
 mod cargo_bench;
 mod check;
+mod completions;
 mod doctor;
 mod exit;
 mod export;
@@ -16,12 +17,14 @@ mod selection;
 mod table;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 pub use self::cargo_bench::bench_main;
 use self::exit::{Exit, Outcome};
+use crate::machine::Lock;
 use crate::op::Registry;
 use crate::worker;
 
@@ -53,6 +56,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Copy this program to a file, so that a bench target can be the `worker` of breakeven.toml
     Save(save::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
     /// Serve a conductor on standard input and output
     #[command(hide = true)]
     Worker,
@@ -75,12 +80,22 @@ fn run_command(registry: &Registry, args: Vec<OsString>) -> ExitCode {
         Command::Doctor(args) => doctor::run(&args),
         Command::Save(args) => save::run(&args),
         Command::Worker => worker::serve(registry).map(|()| Exit::Done).map_err(Into::into),
+        Command::Completions(args) => completions::run(&args),
     };
     exit::code(outcome)
 }
 
+/// Waits until no other run is measuring. Keep the lock until this one has ended.
+fn take_machine() -> Outcome<Lock> {
+    Lock::take(note).map_err(exit::bad_input)
+}
+
+/// Prints progress or an error. Unlike `eprintln!`, it survives a closed pipe or a full disk.
+fn note(text: &str) {
+    _ = writeln!(std::io::stderr(), "{text}");
+}
+
 /// Prints a result. A closed pipe, as after `| head`, is the reader's choice and no error.
 fn print(text: &str) {
-    use std::io::Write;
     _ = writeln!(std::io::stdout(), "{}", text.trim_end());
 }

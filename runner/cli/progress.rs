@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
+use super::note;
 use crate::measure::Progress;
 use crate::model::{Case, CaseResult, Machine, Status};
 
@@ -19,12 +20,12 @@ pub struct Display {
 impl Display {
     pub fn start(machine: &Machine, planned: usize) -> Self {
         let adapter = machine.adapter.as_ref().map_or("no adapter", |adapter| &adapter.name);
-        eprintln!(
+        note(&format!(
             "Measuring {planned} cases on {} ({} threads) and {adapter}",
             machine.cpu.model, machine.cpu.threads
-        );
+        ));
         for warning in &machine.environment.warnings {
-            eprintln!("warning: {warning}");
+            note(&format!("warning: {warning}"));
         }
         // No ticking: a thread that redraws it would disturb the timings.
         let style =
@@ -63,7 +64,7 @@ impl Progress for Display {
                 counts.join(", "),
                 took.as_secs_f64()
             );
-            self.bar.suspend(|| eprintln!("{line}"));
+            self.bar.suspend(|| note(&line));
         }
     }
 }

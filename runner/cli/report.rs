@@ -35,7 +35,7 @@ impl Places {
         super::print(&if self.github { report::github::inert(&text) } else { text });
         let told = if self.github { tell_github(run) } else { Ok(()) };
         report::write(run, &self.out)?;
-        eprintln!("Report: {}", self.out.join("index.html").display());
+        super::note(&format!("Report: {}", self.out.join("index.html").display()));
         told
     }
 }
@@ -44,7 +44,7 @@ fn tell_github(run: &Run) -> Result<()> {
     let workspace = std::env::var_os("GITHUB_WORKSPACE").unwrap_or(".".into());
     super::print(&report::github::annotations(run, workspace.as_ref()));
     let Some(file) = std::env::var_os("GITHUB_STEP_SUMMARY") else {
-        eprintln!("warning: GITHUB_STEP_SUMMARY is not set, so --github writes no step summary");
+        super::note("warning: GITHUB_STEP_SUMMARY is not set, so --github writes no step summary");
         return Ok(());
     };
     let summary = report::summary(run)?;

@@ -6,7 +6,7 @@ use super::exit::{Exit, Outcome, bad_input, failed};
 use super::progress::Display;
 use super::report::Places;
 use super::selection::{Planned, Selection};
-use crate::measure::Schedule;
+use crate::measure::{Schedule, Watch};
 use crate::model::{Run, RunInfo, Status, VerdictKind};
 use crate::store::Store;
 use crate::{analysis, baseline, report};
@@ -29,6 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
+    let _machine = super::take_machine()?;
     let (start, started) = (Instant::now(), SystemTime::now());
     let Planned { mut crew, mut machine, ops, benches, cases } = args.selection.plan()?;
     report::check_folder(&args.places.out).map_err(bad_input)?;
@@ -55,6 +56,7 @@ pub fn run(args: &Args) -> Outcome {
         run: &mut run,
         progress: &mut progress,
         deadline,
+        watch: Watch::default(),
     };
     let measured = schedule.measure(cases);
     drop((crew, progress));

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use fearless_simd::{Level, dispatch, prelude::*};
-use sysinfo::{CpuRefreshKind, System};
+use sysinfo::{CpuRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::model::{Cpu, Environment};
 
@@ -31,26 +31,41 @@ pub fn cpu() -> Result<Cpu> {
     })
 }
 
-/// The machine's memory, or its container's limit.
+pub fn installed_bytes() -> Result<u64> {
+    let mut system = System::new()?;
+    system.refresh_memory();
+    Ok(system.total_memory())
+}
+
+/// The machine's memory, or the limit of this process's container or control group.
 pub fn memory_bytes() -> Result<u64> {
     let mut system = System::new()?;
     system.refresh_memory();
-    let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
-    Ok(system.total_memory().min(limit))
+    let own = Pid::from_u32(std::process::id());
+    let only_own = ProcessesToUpdate::Some(&[own]);
+    system.refresh_processes_specifics(only_own, false, ProcessRefreshKind::nothing());
+    let limits = [system.cgroup_limits(), system.process(own).and_then(|it| it.cgroup_limits())];
+    let limits = limits.into_iter().flatten().map(|limits| limits.total_memory);
+    Ok(limits.fold(system.total_memory(), u64::min))
 }
 
-pub fn environment() -> Result<Environment> {
+/// The share of all cores that is in use. It takes a moment.
+pub fn load() -> Result<f64> {
     let mut system = System::new()?;
     system.refresh_cpu_usage();
     std::thread::sleep(sysinfo::MINIMUM_CPU_UPDATE_INTERVAL);
     system.refresh_cpu_usage();
+    Ok(f64::from(system.global_cpu_usage()) / 100.0)
+}
+
+pub fn environment() -> Result<Environment> {
     Ok(Environment {
         os: System::long_os_version().unwrap_or_else(|_| std::env::consts::OS.into()),
         compiler: env!("BREAKEVEN_RUSTC").into(),
         wgpu: env!("BREAKEVEN_WGPU").into(),
         breakeven: env!("CARGO_PKG_VERSION").into(),
         optimized: matches!(env!("BREAKEVEN_OPT_LEVEL"), "2" | "3") && !cfg!(debug_assertions),
-        load: f64::from(system.global_cpu_usage()) / 100.0,
+        load: load()?,
         on_battery: on_battery(),
         warnings: Vec::new(),
     })
@@ -73,7 +88,7 @@ fn cache_bytes() -> Option<u64> {
     sizes.filter_map(|size| size.strip_suffix('K')?.parse::<u64>().ok()).max().map(|kib| kib << 10)
 }
 
-fn on_battery() -> Option<bool> {
+pub fn on_battery() -> Option<bool> {
     if cfg!(target_os = "macos") {
         return Some(output("pmset", &["-g", "ps"])?.contains("Battery Power"));
     }

@@ -1,10 +1,13 @@
-//! The fingerprint and the ceilings.
+//! The fingerprint and the ceilings, and sharing the machine with other runs.
 
+mod conditions;
 mod cpu_ceilings;
 mod gpu_ceilings;
 mod gpu_clocks;
 mod host;
+mod lock;
 mod noise;
+mod scratch;
 
 use anyhow::Result;
 use sha2::{Digest, Sha256};
@@ -12,16 +15,19 @@ use sha2::{Digest, Sha256};
 use crate::gpu::Gpu;
 use crate::model::{Adapter, Ceilings, Cpu, Machine};
 
+pub use conditions::Conditions;
 pub use gpu_clocks::Waker;
 pub use host::memory_bytes;
+pub use lock::Lock;
+pub use scratch::Scratch;
 
 /// The machine, without its ceilings. Takes a moment, to see how busy it is.
 pub fn fingerprint(adapter: Option<&Adapter>) -> Result<Machine> {
     let (cpu, memory_bytes) = (host::cpu()?, host::memory_bytes()?);
     let mut environment = host::environment()?;
-    environment.warnings = noise::warnings(&environment, &cpu, adapter);
+    environment.warnings = noise::warnings(&environment, &cpu);
     Ok(Machine {
-        id: id(&cpu, memory_bytes, adapter),
+        id: id(&cpu, host::installed_bytes()?, adapter),
         cpu,
         memory_bytes,
         adapter: adapter.cloned(),

@@ -1,20 +1,19 @@
 //! What would make timings noisy or misleading, and what to do about it.
 
 use super::host;
-use crate::model::{Adapter, AdapterClass, Cpu, Environment};
+use crate::model::{Cpu, Environment};
 
-pub fn warnings(environment: &Environment, cpu: &Cpu, adapter: Option<&Adapter>) -> Vec<String> {
+pub fn warnings(environment: &Environment, cpu: &Cpu) -> Vec<String> {
     let mut warnings = Vec::new();
     if !environment.optimized {
         warnings.push(
             "This is a debug build, which slows the CPU side most. Build with --release.".into(),
         );
     }
-    let busy_threads = environment.load * cpu.threads as f64;
-    if busy_threads > 0.5 && environment.load > 0.1 {
+    if is_busy(environment.load, cpu) {
         let percent = environment.load * 100.0;
         warnings.push(format!(
-            "Other programs were using {percent:.0}% of the CPU. Close them, or wait."
+            "Other programs were using {percent:.0}% of the CPU at the start. Close them, or wait."
         ));
     }
     if environment.on_battery == Some(true) {
@@ -25,10 +24,9 @@ pub fn warnings(environment: &Environment, cpu: &Cpu, adapter: Option<&Adapter>)
             "The CPU's governor is `{governor}`. `performance` gives steadier clocks."
         ));
     }
-    if adapter.is_some_and(|adapter| adapter.class == AdapterClass::Virtual) {
-        warnings.push(
-            "The GPU is shared through a hypervisor. Confirm verdicts on real hardware.".into(),
-        );
-    }
     warnings
+}
+
+pub fn is_busy(load: f64, cpu: &Cpu) -> bool {
+    load > 0.1 && load * cpu.threads as f64 > 0.5
 }

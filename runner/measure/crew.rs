@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use super::process::{self, Launch};
+use crate::machine::Scratch;
 use crate::model::{Catalog, Ceilings, Machine};
 use crate::protocol::{Process, Refusal, Request};
 
@@ -19,7 +20,7 @@ pub struct Crew {
     launch: Launch,
     // Before the folder, so that no worker is writing to it when it is removed.
     workers: HashMap<u32, Process>,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 impl Crew {
@@ -27,7 +28,7 @@ impl Crew {
     pub(super) const FIRST: u32 = 0;
 
     pub fn new(launch: Launch) -> Result<Self> {
-        let scratch = TempDir::with_prefix("breakeven-")
+        let scratch = Scratch::new(&std::env::temp_dir(), "breakeven-inputs-")
             .context("cannot create a temporary folder; set TMPDIR")?;
         Ok(Self { launch, workers: HashMap::new(), scratch })
     }
@@ -52,7 +53,7 @@ impl Crew {
 
     /// A folder for one case's inputs.
     pub(super) fn case_folder(&self) -> Result<TempDir> {
-        Ok(TempDir::with_prefix_in("case-", &self.scratch)?)
+        Ok(TempDir::with_prefix_in("case-", self.scratch.path())?)
     }
 
     /// Any error retires the worker, since its device or memory may be spoilt.

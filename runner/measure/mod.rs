@@ -7,6 +7,7 @@ pub mod interrupt;
 mod planning;
 mod process;
 mod schedule;
+mod watch;
 
 pub use crew::Crew;
 pub use forecast::Forecast;
@@ -14,3 +15,4 @@ pub use interrupt::{Interrupted, catch_interrupts};
 pub use planning::{PlannedCase, plan_benches};
 pub use process::Launch;
 pub use schedule::{Progress, Schedule};
+pub use watch::Watch;

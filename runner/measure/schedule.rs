@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::case::measure_case;
-use super::{Crew, Forecast, PlannedCase};
+use super::{Crew, Forecast, PlannedCase, Watch};
 use crate::analysis;
 use crate::model::{Case, CaseResult, Run, Status};
 use crate::store::Store;
@@ -26,6 +26,7 @@ pub struct Schedule<'a> {
     pub run: &'a mut Run,
     pub progress: &'a mut dyn Progress,
     pub deadline: Option<Instant>,
+    pub watch: Watch,
 }
 
 impl Schedule<'_> {
@@ -82,6 +83,7 @@ impl Schedule<'_> {
             self.store.add_case(&self.run.info.id, &result)?;
             self.progress.finished(&result, start.elapsed());
             self.run.cases.push(result);
+            self.watch.look(self.run, self.store)?;
         }
         Ok(())
     }

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
 
 use super::{DOCUMENTS, RESULTS, json};
+use crate::machine::Scratch;
 
 /// Creates the folder and proves that a report can be written there.
 pub fn check_folder(dir: &Path) -> Result<()> {
@@ -45,9 +45,9 @@ fn replace(dir: &Path, files: &[(String, Vec<u8>)]) -> Result<()> {
 }
 
 /// Inside `dir`, since a rename cannot cross file systems.
-fn staging_folder(dir: &Path) -> Result<TempDir> {
+fn staging_folder(dir: &Path) -> Result<Scratch> {
     fs::create_dir_all(dir)?;
-    Ok(tempfile::Builder::new().prefix(".breakeven-").tempdir_in(dir)?)
+    Ok(Scratch::new(dir, ".breakeven-staging-")?)
 }
 
 fn check_replaceable(dir: &Path, name: &str) -> Result<()> {

@@ -105,9 +105,7 @@ fn notices(run: &Run) -> Vec<String> {
         ),
         None => Some("No adapter was found: only the CPU side was measured."),
     };
-    let debug = (!run.machine.environment.optimized)
-        .then_some("This is a debug build, which slows the CPU side most: build with --release.");
-    let notices = [incomplete, adapter, debug].into_iter().flatten().map(String::from);
+    let notices = [incomplete, adapter].into_iter().flatten().map(String::from);
     notices.chain(analysis::virtual_adapter(&run.machine)).collect()
 }
 

@@ -28,7 +28,9 @@ pub fn open_for_writing(path: &Path) -> Result<Connection> {
     let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
     ensure!(verdict == "ok", DAMAGED);
     // Found out now, and not after the first case has been measured.
-    ensure!(!connection.is_readonly("main")?, "it is read-only; name another file with --db");
+    let trial = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    trial.pragma_update(None, "user_version", VERSION)?;
+    trial.rollback()?;
     connection.pragma_update(None, "foreign_keys", true)?;
     Ok(connection)
 }
@@ -91,6 +93,12 @@ pub fn explain(error: Error) -> Error {
             "another program has kept it locked for {} s; close that, or name another file with --db",
             BUSY_TIMEOUT.as_secs()
         ),
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => {
+            anyhow!("it or its folder is read-only or out of reach; name another file with --db")
+        }
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+            anyhow!("its disk is full or failing; make room, or name another file with --db")
+        }
         _ => error,
     }
 }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rusqlite::{Connection, TransactionBehavior};
 
-use crate::model::{CaseResult, Comparison, Run, RunInfo};
+use crate::model::{CaseResult, Comparison, Machine, Run, RunInfo};
 
 #[derive(Debug)]
 pub struct Store {
@@ -57,6 +57,11 @@ impl Store {
     /// Stores a run's comparison, in place of any earlier one.
     pub fn set_comparison(&mut self, run_id: &str, comparison: &Comparison) -> Result<()> {
         self.write(|db| comparisons::put(db, run_id, comparison))
+    }
+
+    /// Stores what was learnt of the machine since the run began.
+    pub fn update_machine(&mut self, run_id: &str, machine: &Machine) -> Result<()> {
+        self.write(|db| runs::update_machine(db, run_id, machine))
     }
 
     /// Stores how the run ended.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::columns::{count, json, select, to_json};
-use crate::model::{Bench, Commit, Run, RunInfo};
+use crate::model::{Bench, Commit, Machine, Run, RunInfo};
 
 pub fn insert(db: &Connection, run: &Run) -> Result<()> {
     let id = &run.info.id;
@@ -43,6 +43,12 @@ pub fn update(db: &Connection, info: &RunInfo) -> Result<()> {
             key(db, id)?,
         ],
     )?;
+    Ok(())
+}
+
+pub fn update_machine(db: &Connection, id: &str, machine: &Machine) -> Result<()> {
+    let values = params![to_json(machine)?, key(db, id)?];
+    db.execute("UPDATE runs SET machine = ? WHERE key = ?", values)?;
     Ok(())
 }
 

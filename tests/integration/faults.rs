@@ -75,6 +75,16 @@ fn a_kill_keeps_finished_cases_and_leaves_nothing_behind() {
     assert_first_case_survived(&project);
 }
 
+#[test]
+fn a_killed_worker_costs_one_series() {
+    let (project, run, worker) = run_until_hung();
+    signal("-KILL", &worker);
+    Finished::from(run.wait_with_output().unwrap()).exits(3);
+    let [failed] = project.results(json!({ "status": "failed" })).try_into().unwrap();
+    assert!(failed["reason"].as_str().unwrap().contains("SIGKILL"), "{failed}");
+    assert_eq!(project.results(json!({ "status": "ok" })).len(), 3);
+}
+
 fn run_until_hung() -> (Project, Child, String) {
     let project = project("'hangs'", "60s");
     let mut command = project.command("run s.toml --adapter none");

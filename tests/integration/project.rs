@@ -81,7 +81,8 @@ impl Project {
         command
             .args(arguments.split_whitespace())
             .current_dir(&self.folder)
-            .env("TMPDIR", self.path("tmp"));
+            .env("TMPDIR", self.path("tmp"))
+            .env("BREAKEVEN_LOCK", self.path(""));
         command
     }
 

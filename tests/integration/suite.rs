@@ -369,6 +369,19 @@ proptest! {
     }
 
     #[test]
+    fn a_duration_is_exact_or_refused(
+        count in prop_oneof![0..2000_u64, any::<u64>()],
+        (unit, nanoseconds) in prop::sample::select(
+            &[("us", 1000_u128), ("ms", 1_000_000), (" s", 1_000_000_000), ("m", 60_000_000_000)][..]
+        ),
+    ) {
+        let allowed = 1..=86_400_000_000_000;
+        let expected = Some(u128::from(count) * nanoseconds).filter(|it| allowed.contains(it));
+        let read = load_with(SUM, &set(&["size=1", &format!("timeout='{count}{unit}'")]));
+        prop_assert_eq!(read.ok().map(|benches| benches[0].timeout.as_nanos()), expected);
+    }
+
+    #[test]
     fn printed_counts_can_be_set_again(counts in prop::collection::btree_set(1..5000_i64, 1..5)) {
         let sizes: Vec<_> = counts.iter().map(|count| Param::Int(count * 256_000)).collect();
         let printed: Vec<_> = sizes.iter().map(Param::to_string).collect();

@@ -15,7 +15,7 @@ inputs:
   args:
     description: More arguments, one a line, such as --only=sum
   program:
-    description: A breakeven binary, or your own program with its command line. By default the action builds its own
+    description: A breakeven binary, or your own program with its command line. By default the action's own release, or a build of its commit
   working-directory:
     description: The folder that holds breakeven.toml
     default: .
@@ -31,29 +31,43 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Identify the action's sources
+    - name: Download the release that the action was named by
       if: inputs.program == ''
+      id: release
+      shell: bash
+      working-directory: ${{ github.action_path }}/../../..
+      env:
+        REPOSITORY: ${{ github.action_repository }}
+        REF: ${{ github.action_ref }}
+      run: |
+        url="$GITHUB_SERVER_URL/$REPOSITORY/releases/download/$REF"
+        if [[ $REF != v[0-9]* ]] || ! sh scripts/download.sh "$url" "$RUNNER_TEMP/breakeven"; then
+          echo "No release is used, so breakeven is built from the action's sources."
+          echo "missing=true" >>"$GITHUB_OUTPUT"
+        fi
+    - name: Identify the action's sources
+      if: steps.release.outputs.missing == 'true'
       id: sources
       shell: bash
       working-directory: ${{ github.action_path }}/../../..
       run: |
         digest=$(find Cargo.* build.rs peers runner shaders suites reports -type f -exec cksum {} + | sort | git hash-object --stdin)
         echo "digest=$digest" >>"$GITHUB_OUTPUT"
-    - if: inputs.program == ''
+    - if: steps.release.outputs.missing == 'true'
       id: installed
       uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/breakeven
         key: breakeven-${{ runner.os }}-${{ runner.arch }}-${{ steps.sources.outputs.digest }}
     - name: Build breakeven
-      if: inputs.program == '' && steps.installed.outputs.cache-hit != 'true'
+      if: steps.release.outputs.missing == 'true' && steps.installed.outputs.cache-hit != 'true'
       shell: bash
       working-directory: ${{ github.action_path }}/../../..
       run: |
         rustup toolchain install 1.95 --profile minimal --no-self-update
         cargo +1.95 install --locked --path . --root "$RUNNER_TEMP/breakeven"
     # Saved at once, since a failed gate would skip the saving at the end of the job.
-    - if: inputs.program == '' && steps.installed.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.missing == 'true' && steps.installed.outputs.cache-hit != 'true'
       uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/breakeven
