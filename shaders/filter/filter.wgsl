@@ -6,9 +6,10 @@
 //          scatter:    after `count` on the same grid, `kept` and its length, totals[part].
 //          look_back:  the same alone, given `progress` of zeros.
 //
-// Method:  a workgroup packs a tile's passing values in workgroup memory, and copies them to
-//          where the counts of the tiles before it say that they belong.
-// Why:     packed, they leave in whole cache lines, whatever the selectivity.
+// Method:  a workgroup packs a tile's passing values in workgroup memory, half a tile at a time,
+//          and copies them to where the counts of the tiles before it say that they belong.
+// Why:     packed, they leave in whole cache lines, whatever the selectivity. Room for a whole
+//          tile would leave an NVIDIA core one workgroup, and take twice as long.
 
 #include common/scan.wgsl
 
@@ -39,11 +40,12 @@ var<immediate> params: Params;
 @group(0) @binding(4) var<storage, read_write> totals: array<u32>;
 
 const TILE_QUADS = 6u * THREADS;
+const HALF_TILE = 2u * TILE_QUADS;
 
 // How often a late tile's count is asked for, before it is counted again.
 const SPINS = 32u;
 
-var<workgroup> staging: array<i32, 4u * TILE_QUADS>;
+var<workgroup> staging: array<i32, HALF_TILE>;
 var<workgroup> next_tile: u32;
 // One more than some tile whose count is late, or 0.
 var<workgroup> late_tile: atomic<u32>;
@@ -85,12 +87,16 @@ fn count_share(thread: Thread, tile: u32) -> u32 {
     return passing_in(load_run(at, THREADS)) + passing_in(load_run(at + TILE_QUADS / 2u, THREADS));
 }
 
-// A thread's values of a tile, and where those that pass go among the tile's `count`.
+// A thread's values of half a tile, and where those that pass go among the half's `count`.
+struct Half {
+    run: Run,
+    at: u32,
+    count: u32,
+}
+
 struct Placed {
-    front: Run,
-    back: Run,
-    front_at: u32,
-    back_at: u32,
+    front: Half,
+    back: Half,
     count: u32,
 }
 
@@ -100,8 +106,12 @@ fn place(thread: Thread, tile: u32) -> Placed {
     let back = load_run(at + TILE_QUADS / 2u, 1u);
     let scanned = workgroup_scan(thread, passing_in(front) | (passing_in(back) << 16u));
     let in_front = scanned.total & 0xffffu;
-    let back_at = in_front + (scanned.before >> 16u);
-    return Placed(front, back, scanned.before & 0xffffu, back_at, in_front + (scanned.total >> 16u));
+    let in_back = scanned.total >> 16u;
+    return Placed(
+        Half(front, scanned.before & 0xffffu, in_front),
+        Half(back, scanned.before >> 16u, in_back),
+        in_front + in_back,
+    );
 }
 
 // These return the next free place.
@@ -120,25 +130,39 @@ fn stage_quad(start: u32, quad: Quad) -> u32 {
     return stage_value(at, quad.values.w, quad.passing & 8u);
 }
 
-fn stage_run(start: u32, run: Run) -> u32 {
-    return stage_quad(stage_quad(stage_quad(start, run[0]), run[1]), run[2]);
+fn stage(half: Half) {
+    stage_quad(stage_quad(stage_quad(half.at, half.run[0]), half.run[1]), half.run[2]);
 }
 
-fn stage(placed: Placed) {
-    stage_run(placed.front_at, placed.front);
-    stage_run(placed.back_at, placed.back);
+fn write_value(offset: u32, count: u32, at: u32, value: i32) {
+    if at < count {
+        kept[offset + at] = value;
+    }
 }
 
-fn write_staged(thread: Thread, tile: u32, offset: u32, count: u32) {
+fn write_staged(thread: Thread, offset: u32, count: u32) {
     // Starts at a cache line of `kept`. Places before the offset wrap, and are left out.
     let lead = offset % 32u;
-    for (var at = thread.index; at < count + lead; at += THREADS) {
-        if at - lead < count {
-            kept[offset + at - lead] = staging[at - lead];
-        }
+    for (var first = thread.index; first < count + lead; first += 4u * THREADS) {
+        let at = first - lead + vec4u(0u, 1u, 2u, 3u) * THREADS;
+        let within = min(at, vec4u(HALF_TILE - 1u));
+        let four = vec4i(staging[within.x], staging[within.y], staging[within.z], staging[within.w]);
+        write_value(offset, count, at.x, four.x);
+        write_value(offset, count, at.y, four.y);
+        write_value(offset, count, at.z, four.z);
+        write_value(offset, count, at.w, four.w);
     }
+}
+
+// The tile's front half must be staged, and a barrier passed since.
+fn write_tile(thread: Thread, tile: u32, offset: u32, placed: Placed) {
+    write_staged(thread, offset, placed.front.count);
+    workgroupBarrier();
+    stage(placed.back);
+    workgroupBarrier();
+    write_staged(thread, offset + placed.front.count, placed.back.count);
     if thread.index == 0u && tile + 1u == max(tile_count(), 1u) {
-        totals[params.part] = offset + count;
+        totals[params.part] = offset + placed.count;
     }
 }
 
@@ -165,9 +189,9 @@ fn scatter(thread: Thread) {
     let first = thread.group.x * params.turns;
     for (var tile = first; tile < min(first + params.turns, max(tile_count(), 1u)); tile++) {
         let placed = place(thread, tile);
-        stage(placed);
+        stage(placed.front);
         workgroupBarrier();
-        write_staged(thread, tile, offset, placed.count);
+        write_tile(thread, tile, offset, placed);
         offset += placed.count;
     }
 }
@@ -206,7 +230,7 @@ fn count_of_tiles(thread: Thread, start: u32, end: u32) -> u32 {
 
 // Workgroups take tiles from a counter and post their counts. Each keeps its own running offset,
 // by adding the counts between its last tile and this one, so no chain of offsets passes through
-// the grid. A tile waits in `staging` for a turn, by when those counts have nearly always come.
+// the grid. A tile waits for a turn, by when those counts have nearly always come.
 @compute @workgroup_size(THREADS)
 fn look_back(thread: Thread) {
     let tiles = max(tile_count(), 1u);
@@ -221,7 +245,7 @@ fn look_back(thread: Thread) {
     var summed = 0u;
     var offset = 0u;
     var staged_tile = 0u;
-    var staged = 0u;
+    var staged: Placed;
     for (var turn = 0u; ; turn++) {
         let placed = place(thread, tile);
         if thread.index == 0u && tile < tiles {
@@ -233,8 +257,8 @@ fn look_back(thread: Thread) {
         }
         if turn > 0u {
             offset += count_of_tiles(thread, summed, staged_tile);
-            write_staged(thread, staged_tile, offset, staged);
-            offset += staged;
+            write_tile(thread, staged_tile, offset, staged);
+            offset += staged.count;
             summed = staged_tile + 1u;
         }
         if tile >= tiles {
@@ -244,9 +268,9 @@ fn look_back(thread: Thread) {
             next_tile = taken;
         }
         workgroupBarrier();
-        stage(placed);
+        stage(placed.front);
         staged_tile = tile;
-        staged = placed.count;
+        staged = placed;
         tile = next_tile;
     }
 }

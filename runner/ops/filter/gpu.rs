@@ -16,9 +16,6 @@ const LOOK_BACK: Kernel = Kernel::builtin(SOURCE, "look_back");
 /// Six `vec4` loads a thread.
 const TILE: usize = THREADS * 24;
 
-/// A tile, and the slots of a scan.
-const WORKGROUP_BYTES: usize = (TILE + THREADS + 8) * 4;
-
 /// Enough to fill the largest GPU, and few enough to read back at once.
 const COUNTING_GROUPS: usize = 2048;
 
@@ -92,11 +89,8 @@ enum Compact {
 }
 
 impl GpuVariant for Compact {
-    fn needs(&self, case: &Case, cost: &Cost, limits: &Limits) -> Result<Needs, Skip> {
+    fn needs(&self, case: &Case, cost: &Cost, _: &Limits) -> Result<Needs, Skip> {
         only_for("values", case)?;
-        if (limits.workgroup_bytes as usize) < WORKGROUP_BYTES {
-            return Err(Skip::Because("a tile does not fit the adapter's workgroup memory".into()));
-        }
         Ok(Needs::memory(cost.stored_bytes as usize))
     }
 
