@@ -1,6 +1,10 @@
 // Where an invocation is, in a one-dimensional workgroup of THREADS. Entry points take a Thread.
 
+#if large_groups
+const THREADS = 1024u;
+#else
 const THREADS = 256u;
+#endif
 
 struct Thread {
     @builtin(local_invocation_index) index: u32,

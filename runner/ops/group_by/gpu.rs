@@ -23,8 +23,11 @@ const TILE: usize = THREADS * 4;
 /// Enough workgroups to fill the largest GPU.
 const FULL_GRID: usize = 1024;
 
-/// A workgroup's table counts in 16 bits, so it must see fewer than 2^16 rows.
-const MOST_TILES_PER_GROUP: usize = 32;
+/// A core has room for about one workgroup's table, so that workgroup must fill the core.
+const STAGED_THREADS: usize = 1024;
+
+/// A workgroup's table counts in 16 bits.
+const MOST_ROWS_PER_GROUP: usize = (1 << 16) - 1;
 
 /// The table in workgroup memory, and the count of its keys.
 const WORKGROUP_BYTES: u32 = 2048 * 12 + 16;
@@ -70,10 +73,11 @@ enum Outcome {
 
 impl GpuVariant for Hashed {
     fn needs(&self, case: &Case, cost: &Cost, limits: &Limits) -> Result<Needs, Skip> {
-        if self.staged && limits.workgroup_bytes < WORKGROUP_BYTES {
+        let Limits { workgroup_bytes: bytes, workgroup_threads: threads, .. } = *limits;
+        if self.staged && (bytes < WORKGROUP_BYTES || (threads as usize) < STAGED_THREADS) {
             return Err(Skip::Because(format!(
-                "it needs {WORKGROUP_BYTES} bytes of workgroup memory; the adapter has {}",
-                limits.workgroup_bytes
+                "it needs workgroups of {STAGED_THREADS} threads and {WORKGROUP_BYTES} bytes; \
+                 the adapter allows {threads} and {bytes}"
             )));
         }
         let first_room = bits_for(case.count("size")?).min(FIRST_ROOM_BITS);
@@ -143,8 +147,8 @@ impl Hashed {
 
     fn aggregate(&self, cx: &mut GpuCx, pass: Pass, table: &Slice, state: &Slice) -> Result<()> {
         let kernel = AGGREGATE.define(match (self.staged, cx.has_input("values")) {
-            (true, true) => &["staged", "summed"],
-            (true, false) => &["staged"],
+            (true, true) => &["staged", "large_groups", "summed"],
+            (true, false) => &["staged", "large_groups"],
             (false, true) => &["summed"],
             (false, false) => &[],
         });
@@ -158,9 +162,13 @@ impl Hashed {
                 cx.stream().flush()?;
             }
             // Every workgroup's table is merged into the global one, so those take more rows.
-            let grid = if self.staged { FULL_GRID / 2 } else { FULL_GRID * 4 };
-            let tiles = keys.rows.div_ceil(TILE);
-            let tiles_per_group = tiles.div_ceil(grid).min(MOST_TILES_PER_GROUP);
+            let (tile, grid) = if self.staged {
+                (4 * STAGED_THREADS, FULL_GRID / 2)
+            } else {
+                (TILE, FULL_GRID * 16)
+            };
+            let tiles = keys.rows.div_ceil(tile);
+            let tiles_per_group = tiles.div_ceil(grid).min(MOST_ROWS_PER_GROUP / tile);
             let Pass { room_bits, salt, share, share_mask, .. } = pass;
             let params =
                 [keys.rows as u32, tiles_per_group as u32, room_bits, salt, share, share_mask];
