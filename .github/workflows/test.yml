@@ -40,6 +40,7 @@ jobs:
       - run: pip install numpy duckdb ruff mypy
       - run: make lint WITH_PYTHON=
       - run: make test
+      - run: make examples
 
   # The action, as another repository would use it. This runner has no GPU.
   action:

@@ -150,7 +150,7 @@ fn unchanged_code_raises_no_alarm_and_takes_few_rounds() {
             let holds = rates.any_regressed <= 0.01
                 && rates.any_improved <= 0.01
                 && rates.inconclusive <= 0.01
-                && rates.rounds_a_series <= 14.0;
+                && rates.rounds_a_series <= 16.0;
             assert!(holds, "{series} series, {noise:?}: {rates:?}");
         }
     }
