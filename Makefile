@@ -3,6 +3,8 @@
 CARGO ?= cargo
 SUITE ?=
 ARGS ?=
+# A revision. With it, `bench` compares; without it, `compare` takes the merge base.
+BASELINE ?=
 # `tune` rebuilds in seconds; `release` is for figures that you keep.
 PROFILE ?= release
 # The same set for tests and examples, so that they share one build of the dependencies.
@@ -11,10 +13,18 @@ PACKAGES = --workspace --exclude gate-trial
 WITH_PYTHON ?= sh scripts/with-tools.sh "python numpy python-duckdb ruff mypy"
 PYTHON_SOURCES = peers/breakeven examples/python-peer
 
-.PHONY: bench test test-with-peers examples lint adapter
+BREAKEVEN = $(CARGO) run --locked --profile $(PROFILE) --
+# Through the environment, so that the shell reads no revision as a command.
+export BASELINE
+COMPARE = compare $(if $(BASELINE),--baseline="$$BASELINE")
+
+.PHONY: bench compare test test-with-peers examples lint adapter
 
 bench: adapter
-	$(CARGO) run --locked --profile $(PROFILE) -- run $(SUITE) $(ARGS)
+	$(BREAKEVEN) $(if $(BASELINE),$(COMPARE),run) $(SUITE) $(ARGS)
+
+compare: adapter
+	$(BREAKEVEN) $(COMPARE) $(SUITE) $(ARGS)
 
 test: adapter
 	$(CARGO) test --locked $(PACKAGES)

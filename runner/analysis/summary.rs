@@ -66,6 +66,12 @@ fn reading(block_logs: &[f64]) -> Option<Reading> {
     Some(Reading { log: median(logs.clone())?, variance: variance(logs) / block_logs.len() as f64 })
 }
 
+/// The log of a series' time in one process, if that measured it.
+pub fn process_log(series: &Series, process: u32) -> Option<f64> {
+    let blocks = series.blocks.iter().filter(|block| block.process == process);
+    median(blocks.filter_map(|block| median(samples(block)).map(f64::ln)))
+}
+
 /// The median over processes, with its interval. Absent for a series with no times.
 pub fn summarize(series: &Series) -> Option<Summary> {
     let timed = Timed::of(series)?;

@@ -23,3 +23,4 @@ pub use obstacle::Obstacle;
 pub use project::Project;
 pub use repository::checkout_state;
 pub use source::Source;
+pub use stamp::describe_program;

@@ -70,6 +70,11 @@ impl Project {
         Source::of_working_tree(&outputs, self.workshop()?.objects()?)
     }
 
+    /// Writes a source's files out for as long as it lives, and gives the project's folder there.
+    pub fn unpack(&self, source: &Source) -> Result<PathBuf> {
+        Ok(source.unpack()?.join(self.subfolder()?))
+    }
+
     /// The worker that the source's own `breakeven.toml` describes, from the cache if it is there.
     pub fn build(&self, source: &Source, layout: Layout) -> Result<Built> {
         let stamp = stamp::stamp(&source.tree, layout, &self.folder);
@@ -77,8 +82,18 @@ impl Project {
         if let Some(built) = workshop.cache().get(&stamp)? {
             return Ok(built);
         }
-        let subfolder = self.folder.strip_prefix(&self.repository.git.folder)?;
-        workshop.cache().add(&stamp, &workshop.build(source, subfolder, layout, &stamp)?)
+        workshop.cache().add(&stamp, &workshop.build(source, self.subfolder()?, layout, &stamp)?)
+    }
+
+    /// The path from the project's folder to `file`, if that is in the repository.
+    pub fn relative(&self, file: &Path) -> Option<PathBuf> {
+        let file = file.canonicalize().ok()?;
+        let up: PathBuf = self.subfolder().ok()?.iter().map(|_| "..").collect();
+        Some(up.join(file.strip_prefix(&self.repository.git.folder).ok()?))
+    }
+
+    fn subfolder(&self) -> Result<&Path> {
+        Ok(self.folder.strip_prefix(&self.repository.git.folder)?)
     }
 
     fn workshop(&self) -> Result<Workshop<'_>> {

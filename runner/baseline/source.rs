@@ -50,6 +50,15 @@ impl Source {
         Self::of_index("the working tree".into(), objects)
     }
 
+    /// Gives the root of the files.
+    pub(super) fn unpack(&self) -> Result<PathBuf> {
+        let root = self.objects.path().join("checkout");
+        fs::create_dir_all(&root)?;
+        let git = self.objects.git.clone().with("GIT_WORK_TREE", &root);
+        git.text(&["read-tree", "--reset", "-u", &self.tree])?;
+        Ok(root)
+    }
+
     fn of_index(name: String, objects: Objects) -> Result<Self> {
         // A partial clone fetches its files later, all at once.
         Ok(Self { name, tree: objects.git.text(&["write-tree", "--missing-ok"])?, objects })

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
 use super::layout::Layout;
@@ -26,8 +27,17 @@ pub fn stamp(tree: &str, layout: Layout, project: &Path) -> String {
     let mut parts = vec![tree.into(), format!("{:?}", layout.wrappers()).into(), compiler(project)];
     parts.extend(flag_variables());
     parts.extend(cargo_settings(project));
-    let digest = Sha256::digest(parts.join(&0));
-    digest[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    digest(&parts.join(&0))
+}
+
+/// A ready program's name, and enough of a digest to tell it from another of that name.
+pub fn describe_program(program: &Path) -> Result<String> {
+    let bytes = fs::read(program).with_context(|| format!("cannot read {}", program.display()))?;
+    Ok(format!("{} ({:.10})", program.file_name().unwrap_or_default().display(), digest(&bytes)))
+}
+
+fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Empty where the project needs no Rust and has none.

@@ -1,12 +1,15 @@
 //! The command line: a file for each command, which reads flags, calls the library and prints.
 
+mod accept;
 mod cargo_bench;
 mod check;
+mod compare;
 mod completions;
 mod doctor;
 mod exit;
 mod export;
 mod init;
+mod lineup;
 mod list;
 mod progress;
 mod report;
@@ -40,6 +43,10 @@ struct Cli {
 enum Command {
     /// Measure suites, store the timings, print the verdicts and write the report
     Run(run::Args),
+    /// Measure this checkout in turns with a baseline, and exit 1 if it is slower
+    Compare(compare::Args),
+    /// Record the slow-downs of the last comparison as intended, in a file to commit
+    Accept(accept::Args),
     /// Write a stored run's report again, measuring nothing
     Report(report::Args),
     /// Write a starter suite, kernel, breakeven.toml and workflow here, overwriting nothing
@@ -71,6 +78,8 @@ pub fn main(registry: Registry) -> ExitCode {
 fn run_command(registry: &Registry, args: Vec<OsString>) -> ExitCode {
     let outcome: Outcome = match Cli::parse_from(args).command {
         Command::Run(args) => run::run(&args),
+        Command::Compare(args) => compare::run(&args),
+        Command::Accept(args) => accept::run(&args),
         Command::Report(args) => report::run(&args),
         Command::Init => init::run(&registry.catalog()),
         Command::Schema => schema::run(&registry.catalog()),

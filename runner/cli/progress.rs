@@ -36,6 +36,33 @@ impl Display {
     }
 }
 
+impl Display {
+    /// A comparison's round, counted from 1, which measures `open` of `all` series.
+    pub fn round(&self, number: u32, open: usize, all: usize) {
+        let line = format!("round {number}: {open} of {all} series");
+        self.bar.set_position(
+            self.bar.position().max(STEPS - (STEPS * open as u64) / all.max(1) as u64),
+        );
+        if self.bar.is_hidden() && (number <= 4 || number % 4 == 1) {
+            note(&format!("[{:.0} s] {line}", self.start.elapsed().as_secs_f64()));
+        }
+        self.bar.set_message(line);
+    }
+
+    pub fn doing(&self, step: String) {
+        self.bar.set_message(step);
+    }
+
+    pub fn finish(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    /// Hides the bar while `print` runs.
+    pub fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.bar.suspend(print)
+    }
+}
+
 impl Progress for Display {
     fn starting(&mut self, case: &Case, seconds_left: f64) {
         let elapsed = self.start.elapsed().as_secs_f64();
@@ -71,6 +98,6 @@ impl Progress for Display {
 
 impl Drop for Display {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        self.finish();
     }
 }

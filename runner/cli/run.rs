@@ -37,15 +37,7 @@ pub fn run(args: &Args) -> Outcome {
 
     let mut progress = Display::start(&machine, cases.len());
     machine.ceilings = crew.ceilings().map_err(failed)?;
-    let (commit, dirty) = baseline::checkout_state();
-    let info = RunInfo {
-        id: uuid::Uuid::now_v7().to_string(),
-        started: humantime::format_rfc3339_seconds(started).to_string(),
-        commit,
-        dirty,
-        flags: args.selection.flags(),
-        ..RunInfo::default()
-    };
+    let info = new_info(started, &args.selection);
     let mut run = Run { info, machine, ops, benches, ..Run::default() };
     store.begin_run(&run)?;
 
@@ -68,6 +60,18 @@ pub fn run(args: &Args) -> Outcome {
     let published = args.places.publish(&run);
     measured.and(stored).and(published).map_err(failed)?;
     Ok(exit(&run, args.strict))
+}
+
+pub fn new_info(started: SystemTime, selection: &Selection) -> RunInfo {
+    let (commit, dirty) = baseline::checkout_state();
+    RunInfo {
+        id: uuid::Uuid::now_v7().to_string(),
+        started: humantime::format_rfc3339_seconds(started).to_string(),
+        commit,
+        dirty,
+        flags: selection.flags(),
+        ..RunInfo::default()
+    }
 }
 
 fn exit(run: &Run, strict: bool) -> Exit {

@@ -19,11 +19,20 @@ pub struct AdapterChoice {
 }
 
 impl AdapterChoice {
+    /// How to start this program as a worker.
+    pub fn launch(&self) -> Outcome<Launch> {
+        let program = std::env::current_exe().context("cannot find this program")?;
+        Ok(Launch { program, adapter: self.adapter.clone(), stamp: None })
+    }
+
     /// Starts a worker, and asks it what machine this is.
     pub fn start(&self) -> Outcome<(Crew, Machine)> {
+        self.start_with(self.launch()?)
+    }
+
+    fn start_with(&self, launch: Launch) -> Outcome<(Crew, Machine)> {
         measure::catch_interrupts()?;
-        let program = std::env::current_exe().context("cannot find this program")?;
-        let mut crew = Crew::new(Launch { program, adapter: self.adapter.clone() })?;
+        let mut crew = Crew::new(launch)?;
         let machine = match crew.fingerprint() {
             Err(error) if self.adapter.is_none() => return Err(failed(error)),
             machine => machine?,
@@ -44,7 +53,7 @@ impl AdapterChoice {
 pub struct Selection {
     /// Suite files, or `core`, `large` or `smoke` [default: those in breakeven.toml, else core]
     #[arg(value_name = "SUITE")]
-    suites: Vec<String>,
+    pub suites: Vec<String>,
 
     /// Keep the benches whose name or op matches; `*` stands for any text
     #[arg(long, value_name = "PATTERN")]
@@ -59,7 +68,7 @@ pub struct Selection {
     shard: Option<String>,
 
     #[command(flatten)]
-    adapter: AdapterChoice,
+    pub adapter: AdapterChoice,
 }
 
 /// Suites that are known to be good, with the workers that will run them.
@@ -73,18 +82,26 @@ pub struct Planned {
 
 impl Selection {
     pub fn plan(&self) -> Outcome<Planned> {
-        let (mut crew, machine) = self.adapter.start()?;
+        self.plan_with(self.adapter.launch()?)
+    }
+
+    pub fn plan_with(&self, launch: Launch) -> Outcome<Planned> {
+        let (mut crew, machine) = self.adapter.start_with(launch)?;
         let mut ops = crew.catalog()?;
-        let options = suite::Options {
-            set: self.set.clone(),
-            only: self.only.clone(),
-            shard: self.shard.clone(),
-            software_adapter: machine.adapter.is_some() && !machine.has_gpu(),
-        };
+        let options = self.options(&machine);
         let benches = suite::load(&self.suites, &ops, &options).map_err(bad_input)?;
         ops.retain(|op| benches.iter().any(|bench| bench.template.op == op.name));
         let cases = measure::plan_benches(&mut crew, &benches)?;
         Ok(Planned { crew, machine, ops, benches, cases })
+    }
+
+    pub fn options(&self, machine: &Machine) -> suite::Options {
+        suite::Options {
+            set: self.set.clone(),
+            only: self.only.clone(),
+            shard: self.shard.clone(),
+            software_adapter: machine.adapter.is_some() && !machine.has_gpu(),
+        }
     }
 
     /// What must be given again, beside a suite and a bench, to repeat a measurement.

@@ -7,6 +7,7 @@ use anyhow::Result;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use serde::de::DeserializeOwned;
+use tempfile::TempDir;
 
 use super::planning::setup_timeout;
 use super::{Crew, Interrupted, PlannedCase};
@@ -16,7 +17,7 @@ use crate::model::{Bench, Block, CaseResult, Checked, Machine, Status};
 use crate::protocol::{Materialized, Profile, Request};
 
 /// Every series is measured in this many processes, and those in doubt in up to the most.
-const PROCESSES: u32 = 3;
+pub(super) const PROCESSES: u32 = 3;
 const MOST_PROCESSES: u32 = 8;
 
 /// The turns that a series gets in a process, with the longest call that gets each.
@@ -31,26 +32,8 @@ pub fn measure_case(
     deadline: Option<Instant>,
 ) -> Result<CaseResult> {
     let mut case = Measuring { crew, bench, planned, machine, result: planned.empty_result() };
-    let running = case.running();
-    if running.is_empty() {
-        return Ok(case.result);
-    }
-    let folder = case.crew.case_folder()?;
-    let request = Request::Materialize { case: planned.case.clone(), folder: folder.path().into() };
-    let made: Materialized = match case.crew.ask(Crew::FIRST, &request, setup_timeout(bench)) {
-        Ok(made) => made,
-        Err(error) => {
-            case.fail(&running, error.context("cannot make the inputs"))?;
-            return Ok(case.result);
-        }
-    };
-    case.result.facts = made.facts;
-
-    if let Some(exact) = made.exact {
-        let mut visit = Visit::new(&mut case, Crew::FIRST, &[exact], running);
-        visit.check("on inputs with an exact answer")?;
-        visit.unload()?;
-    }
+    let Some((_folder, made)) = case.make_inputs()? else { return Ok(case.result) };
+    case.check_exactly(&made)?;
     for process in 0..MOST_PROCESSES {
         let mut series = case.running();
         if process >= PROCESSES {
@@ -67,15 +50,42 @@ pub fn measure_case(
     Ok(case.result)
 }
 
-struct Measuring<'a> {
-    crew: &'a mut Crew,
-    bench: &'a Bench,
-    planned: &'a PlannedCase,
-    machine: &'a Machine,
-    result: CaseResult,
+pub(super) struct Measuring<'a> {
+    pub crew: &'a mut Crew,
+    pub bench: &'a Bench,
+    pub planned: &'a PlannedCase,
+    pub machine: &'a Machine,
+    pub result: CaseResult,
 }
 
 impl Measuring<'_> {
+    /// They last as long as their folder. Nothing if no series is left to run.
+    pub fn make_inputs(&mut self) -> Result<Option<(TempDir, Materialized)>> {
+        let running = self.running();
+        if running.is_empty() {
+            return Ok(None);
+        }
+        let (folder, case) = (self.crew.case_folder()?, self.planned.case.clone());
+        let request = Request::Materialize { case, folder: folder.path().into() };
+        match self.crew.ask::<Materialized>(Crew::FIRST, &request, setup_timeout(self.bench)) {
+            Ok(made) => {
+                self.result.facts.clone_from(&made.facts);
+                Ok(Some((folder, made)))
+            }
+            Err(error) => {
+                self.fail(&running, error.context("cannot make the inputs")).map(|()| None)
+            }
+        }
+    }
+
+    pub fn check_exactly(&mut self, made: &Materialized) -> Result<()> {
+        let Some(exact) = made.exact.clone() else { return Ok(()) };
+        let running = self.running();
+        let mut visit = Visit::new(self, Crew::FIRST, &[exact], running);
+        visit.check("on inputs with an exact answer")?;
+        visit.unload()
+    }
+
     /// The series that are neither skipped nor failed.
     fn running(&self) -> Vec<usize> {
         (0..self.result.series.len()).filter(|&index| self.result.series[index].is_ok()).collect()
@@ -97,8 +107,15 @@ impl Measuring<'_> {
     }
 }
 
+/// Drops what one process measured.
+pub(super) fn forget(result: &mut CaseResult, process: u32) {
+    for series in &mut result.series {
+        series.blocks.retain(|block| block.process != process);
+    }
+}
+
 /// One process's share of a case.
-struct Visit<'a, 'm> {
+pub(super) struct Visit<'a, 'm> {
     case: &'a mut Measuring<'m>,
     process: u32,
     load: Request,
@@ -107,7 +124,7 @@ struct Visit<'a, 'm> {
 }
 
 impl<'a, 'm> Visit<'a, 'm> {
-    fn new(
+    pub fn new(
         case: &'a mut Measuring<'m>,
         process: u32,
         versions: &[PathBuf],
@@ -117,13 +134,10 @@ impl<'a, 'm> Visit<'a, 'm> {
         Self { case, process, load, loaded: false, series }
     }
 
-    fn measure(mut self) -> Result<()> {
+    pub fn measure(mut self) -> Result<()> {
         // A failure replaces the process, and what the old one measured proves nothing.
         while !self.try_measure()? {
-            let process = self.process;
-            for series in &mut self.case.result.series {
-                series.blocks.retain(|block| block.process != process);
-            }
+            forget(&mut self.case.result, self.process);
         }
         self.unload()
     }
@@ -137,7 +151,7 @@ impl<'a, 'm> Visit<'a, 'm> {
     }
 
     /// Returns whether all passed.
-    fn check(&mut self, when: &str) -> Result<bool> {
+    pub fn check(&mut self, when: &str) -> Result<bool> {
         let mut passed = true;
         for index in self.running() {
             let series = self.case.result.series[index].id.clone();
@@ -154,26 +168,34 @@ impl<'a, 'm> Visit<'a, 'm> {
         let mut rng = Rng::seed_from_u64(generate::stream(self.case.planned.case.seed, &name));
         for longest_ns in TURNS_NS {
             let mut order = self.running();
-            order.retain(|&index| {
-                let last = self.case.result.series[index].blocks.last();
-                last.is_none_or(|block| block.samples_ns.iter().any(|&sample| sample <= longest_ns))
-            });
+            order.retain(|&index| self.is_within(index, longest_ns));
             order.shuffle(&mut rng);
             for index in order {
-                let series = self.case.result.series[index].id.clone();
-                let Some(block) = self.ask(index, &Request::Sample { series }, "while sampling")?
-                else {
+                if !self.turn(index)? {
                     return Ok(false);
-                };
-                self.case.result.series[index]
-                    .blocks
-                    .push(Block { process: self.process, ..block });
+                }
             }
         }
         Ok(true)
     }
 
-    fn profile(&mut self) -> Result<bool> {
+    /// Whether a series' calls are this short, for all that is known.
+    pub fn is_within(&self, index: usize, longest_ns: f32) -> bool {
+        let last = self.case.result.series[index].blocks.last();
+        last.is_none_or(|block| block.samples_ns.iter().any(|&sample| sample <= longest_ns))
+    }
+
+    /// Returns whether the series survived it.
+    pub fn turn(&mut self, index: usize) -> Result<bool> {
+        let series = self.case.result.series[index].id.clone();
+        let Some(block) = self.ask(index, &Request::Sample { series }, "while sampling")? else {
+            return Ok(false);
+        };
+        self.case.result.series[index].blocks.push(Block { process: self.process, ..block });
+        Ok(true)
+    }
+
+    pub fn profile(&mut self) -> Result<bool> {
         for index in
             self.running().into_iter().filter(|_| self.process == Crew::FIRST).collect::<Vec<_>>()
         {
@@ -229,7 +251,7 @@ impl<'a, 'm> Visit<'a, 'm> {
             .collect()
     }
 
-    fn unload(self) -> Result<()> {
+    pub fn unload(self) -> Result<()> {
         let Measuring { crew, bench, .. } = self.case;
         // A worker that cannot unload is replaced. Its answers were checked before that.
         match self.loaded.then(|| crew.ask::<()>(self.process, &Request::Unload, bench.timeout)) {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -20,7 +21,7 @@ pub struct Crew {
     launch: Launch,
     // Before the folder, so that no worker is writing to it when it is removed.
     workers: HashMap<u32, Process>,
-    scratch: Scratch,
+    scratch: Arc<Scratch>,
 }
 
 impl Crew {
@@ -30,7 +31,12 @@ impl Crew {
     pub fn new(launch: Launch) -> Result<Self> {
         let scratch = Scratch::new(&std::env::temp_dir(), "breakeven-inputs-")
             .context("cannot create a temporary folder; set TMPDIR")?;
-        Ok(Self { launch, workers: HashMap::new(), scratch })
+        Ok(Self { launch, workers: HashMap::new(), scratch: scratch.into() })
+    }
+
+    /// Another crew in the same folder, which any worker of either removes after a kill.
+    pub(super) fn beside(&self, launch: &Launch) -> Self {
+        Self { launch: launch.clone(), workers: HashMap::new(), scratch: self.scratch.clone() }
     }
 
     /// Whether an error is a worker's answer to a bad request, and not a hang or a crash.
@@ -49,6 +55,16 @@ impl Crew {
     pub fn ceilings(&mut self) -> Result<Ceilings> {
         self.ask(Self::FIRST, &Request::Ceilings, TIMEOUT)
             .context("cannot measure the machine's ceilings")
+    }
+
+    /// Ends every worker, and starts later ones by `launch`. The folder stays.
+    pub(super) fn renew(&mut self, launch: &Launch) {
+        self.workers.clear();
+        self.launch.clone_from(launch);
+    }
+
+    pub(super) fn dismiss(&mut self, worker: u32) {
+        self.workers.remove(&worker);
     }
 
     /// A folder for one case's inputs.

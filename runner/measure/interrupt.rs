@@ -25,11 +25,15 @@ impl std::error::Error for Interrupted {}
 
 /// From now on the first SIGINT, SIGTERM or SIGHUP fails the wait for a worker, and a second exits.
 pub fn catch_interrupts() -> Result<()> {
-    Ok(ctrlc::set_handler(|| {
+    let handler = || {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
             std::process::exit(Interrupted::EXIT_CODE.into());
         }
-    })?)
+    };
+    match ctrlc::set_handler(handler) {
+        Err(ctrlc::Error::MultipleHandlers) => Ok(()),
+        set => Ok(set?),
+    }
 }
 
 pub fn check() -> Result<(), Interrupted> {

@@ -4,6 +4,7 @@ mod case;
 mod crew;
 mod forecast;
 pub mod interrupt;
+pub mod paired;
 mod planning;
 mod process;
 mod schedule;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::interrupt;
 use crate::protocol::{self, Hello, Process, Request};
@@ -18,6 +18,8 @@ pub struct Launch {
     /// A program that serves the protocol when given the argument `worker`.
     pub program: PathBuf,
     pub adapter: Option<String>,
+    /// What it must say in its `Hello`, if a comparison built it.
+    pub stamp: Option<String>,
 }
 
 pub fn start(launch: &Launch, scratch: &Path) -> Result<Process> {
@@ -27,9 +29,12 @@ pub fn start(launch: &Launch, scratch: &Path) -> Result<Process> {
     let mut process = Process::spawn("worker", &mut command, || Ok(interrupt::check()?))
         .with_context(|| format!("cannot start {}", launch.program.display()))?;
     let (adapter, scratch) = (launch.adapter.clone(), scratch.into());
-    process.ask::<Hello>(
-        &Request::Hello { protocol: protocol::VERSION, adapter, scratch },
-        START_TIMEOUT,
-    )?;
+    let hello: Hello = process
+        .ask(&Request::Hello { protocol: protocol::VERSION, adapter, scratch }, START_TIMEOUT)?;
+    ensure!(
+        launch.stamp.is_none() || hello.stamp == launch.stamp,
+        "the worker was not compiled from the sources that it stands for; `build` in \
+         breakeven.toml must compile `worker`, and leave the variable BREAKEVEN_STAMP as it is"
+    );
     Ok(process)
 }

@@ -141,8 +141,16 @@ impl Case {
     /// Whether `variants` lets this one run. A declared kernel's name stands for all its settings,
     /// such as `mine[TILE=64]`.
     pub fn runs_variant(&self, name: &str) -> bool {
-        let family = name.split('[').next();
-        self.variants.is_empty() || self.variants.iter().any(|chosen| family == Some(chosen))
+        self.variants.is_empty() || self.variants.iter().any(|chosen| chosen == family(name))
+    }
+
+    /// Whether this variant's code comes from the suite, and not from the worker.
+    pub fn declares(&self, variant: &str) -> bool {
+        self.kernels.contains_key(family(variant)) || self.peers.contains_key(variant)
+    }
+
+    pub fn declares_code(&self) -> bool {
+        !(self.kernels.is_empty() && self.peers.is_empty())
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -183,6 +191,11 @@ impl Case {
         let param = self.params.get(name).with_context(|| format!("`{name}` is not set"))?;
         convert(param).with_context(|| format!("`{name}` must be {expected}, not {param}"))
     }
+}
+
+/// `mine`, for `mine[TILE=64]`.
+fn family(variant: &str) -> &str {
+    variant.split_once('[').map_or(variant, |(family, _)| family)
 }
 
 /// `sum size=16Ki`.

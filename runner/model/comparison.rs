@@ -73,3 +73,10 @@ pub struct Comparison {
     /// What a reviewer must see besides: removed benches and loosened gates, a sentence each.
     pub notices: Vec<String>,
 }
+
+impl Comparison {
+    /// The same for the same baseline, however it was chosen.
+    pub fn baseline_name(&self) -> &str {
+        self.commit.as_ref().map_or(&self.label, |commit| &commit.hash)
+    }
+}

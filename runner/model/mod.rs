@@ -1,5 +1,6 @@
 //! Plain serde types that every layer shares.
 
+mod acceptance;
 mod bench;
 mod case;
 mod catalog;
@@ -12,6 +13,7 @@ mod series;
 pub mod units;
 mod verdict;
 
+pub use acceptance::{Acceptance, Accepted, AcceptedSeries};
 pub use bench::{Bench, Sweep};
 pub use case::{Case, Columns, FileInput, Param, Params, Upload, describe_params};
 pub use catalog::{

@@ -11,7 +11,7 @@ pub struct Declarations {
     kernels: Vec<Entry>,
     peers: Vec<Entry>,
     /// The bench's keys, with the defaults that it lacks, if they define its op.
-    custom: Option<Vec<Entry>>,
+    pub custom: Option<Vec<Entry>>,
     /// The values of a custom op's own parameters.
     pub params: Vec<Entry>,
 }

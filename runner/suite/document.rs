@@ -23,6 +23,8 @@ pub struct Loader<'a> {
     set: &'a [Entry],
     only: &'a Only,
     software_adapter: bool,
+    /// Data files are not looked for, and flags need suit no bench.
+    pub declarations_only: bool,
     faults: Faults,
     /// Every bench so far, whether or not `--only` picks it.
     benches: Vec<Bench>,
@@ -39,8 +41,18 @@ impl<'a> Loader<'a> {
         software_adapter: bool,
         faults: Faults,
     ) -> Self {
-        let (benches, ops, places) = Default::default();
-        Self { catalog, set, only, software_adapter, faults, benches, ops, places }
+        let (benches, ops, places, declarations_only) = Default::default();
+        Self {
+            catalog,
+            set,
+            only,
+            software_adapter,
+            declarations_only,
+            faults,
+            benches,
+            ops,
+            places,
+        }
     }
 
     pub fn read_suite(&mut self, source: &Rc<Source>) {
@@ -74,7 +86,10 @@ impl<'a> Loader<'a> {
         let known_op = self.faults.keep(find_op(inherited("op"), table, self.catalog));
         // A bench without an op still has its other keys checked.
         let mut op = known_op.cloned().unwrap_or_default();
-        let declarations = Declarations::find(&mut op, [self.set, own, defaults], &mut self.faults);
+        let layers = [self.set, own, defaults];
+        let mut declarations = Declarations::find(&mut op, layers, &mut self.faults);
+        // A custom op's buffers and reference may be data files.
+        declarations.custom.take_if(|_| self.declarations_only);
         let op = &op;
         let name = inherited("name").and_then(|node| self.faults.keep(settings::name(node)));
         let name = name.unwrap_or(&op.name);
@@ -89,7 +104,9 @@ impl<'a> Loader<'a> {
         draft.apply(own, Layer::Bench, faults);
         if self.only.picks(name, &op.name) {
             draft.apply(self.set, Layer::CommandLine, faults);
-            draft.find_files(faults);
+            if !self.declarations_only {
+                draft.find_files(faults);
+            }
             // What is missing is probably the misspelled key, and one fault is enough for that.
             if !misspelled {
                 draft.declare(&declarations, faults);
@@ -113,12 +130,14 @@ impl<'a> Loader<'a> {
     /// The benches that `--only` picks.
     pub fn finish(mut self) -> Result<Vec<Bench>> {
         // After a fault, the bench that a flag is meant for may just not have been read.
-        if self.faults.is_empty() {
+        if self.faults.is_empty() && !self.declarations_only {
             self.only.check(&self.benches, &mut self.faults);
         }
         self.benches.retain(|bench| self.only.picks(bench.name(), &bench.template.op));
-        let first_trusted = if self.faults.is_empty() { 0 } else { self.benches.len() };
-        self.check_shared(self.set, "--set", first_trusted);
+        if !self.declarations_only {
+            let first_trusted = if self.faults.is_empty() { 0 } else { self.benches.len() };
+            self.check_shared(self.set, "--set", first_trusted);
+        }
         self.faults.into_result().map(|()| self.benches)
     }
 

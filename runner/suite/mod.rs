@@ -3,12 +3,14 @@
 //! The catalog says which ops, parameters, inputs and variants exist. Reading goes on after a
 //! fault, so that one attempt reports them all.
 
+pub mod accepted;
 mod axis;
 mod count;
 mod custom;
 mod declarations;
 mod document;
 mod draft;
+mod earlier;
 mod fault;
 mod formula;
 mod inputs;
@@ -24,15 +26,19 @@ mod set;
 mod settings;
 mod source;
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::declared;
 use crate::model::{Bench, Catalog};
 use document::Loader;
+pub use earlier::{lend_programs, load_declarations, loosenings};
 use fault::Faults;
 pub use project::{Recipe, read_recipe};
 pub use schema::schema;
-use select::{Only, Shard};
+pub use select::Only;
+use select::Shard;
 
 /// What the command line changes about the suites.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +65,7 @@ pub fn load(names: &[String], catalog: &Catalog, options: &Options) -> Result<Ve
     let shard = options.shard.as_deref().map(Shard::parse).transpose()?;
     let mut faults = Faults::default();
     let set: Vec<_> = options.set.iter().filter_map(|set| faults.keep(set::parse(set))).collect();
-    let sources = source::find_all(names, &mut faults);
+    let sources = source::find_all(Path::new(""), names, &mut faults);
 
     let catalog = declared::with_custom(catalog);
     let mut loader = Loader::new(&catalog, &set, &only, options.software_adapter, faults);

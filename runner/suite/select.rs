@@ -21,7 +21,7 @@ impl Only {
     }
 
     /// Faults each pattern that picks none of `benches`.
-    pub fn check(&self, benches: &[Bench], faults: &mut Faults) {
+    pub(super) fn check(&self, benches: &[Bench], faults: &mut Faults) {
         let names: Vec<_> = benches.iter().flat_map(|it| [it.name(), &it.template.op]).collect();
         for pattern in self.0.iter().filter(|only| !names.iter().any(|name| matches(only, name))) {
             let fault = Fault::new(format!("--only `{pattern}` matches no bench"));

@@ -41,11 +41,13 @@ impl Source {
     }
 }
 
-pub fn find_all(names: &[String], faults: &mut Faults) -> Vec<Rc<Source>> {
+/// `folder` is the project's, or empty for the current one.
+pub fn find_all(folder: &Path, names: &[String], faults: &mut Faults) -> Vec<Rc<Source>> {
+    let find = |name: &str| find(folder, name);
     if !names.is_empty() {
         return names.iter().filter_map(|name| faults.keep(find(name))).collect();
     }
-    let Some(list) = project::read(Path::new(""), faults).suites else {
+    let Some(list) = project::read(folder, faults).suites else {
         return vec![embed(EMBEDDED[0])];
     };
     let listed = |item: &Node| {
@@ -55,8 +57,8 @@ pub fn find_all(names: &[String], faults: &mut Faults) -> Vec<Rc<Source>> {
     items.iter().filter_map(|item| faults.keep(listed(item))).collect()
 }
 
-fn find(name: &str) -> Parsed<Rc<Source>> {
-    let path = Path::new(name);
+pub fn find(folder: &Path, name: &str) -> Parsed<Rc<Source>> {
+    let path = &folder.join(name);
     // Not `is_file`, which would turn a pipe away.
     if path.exists() && !path.is_dir() {
         return read(path);

@@ -2,5 +2,5 @@
 
 mod building;
 mod choosing;
-mod scratch;
+pub mod scratch;
 mod stopping;

@@ -2,6 +2,6 @@
 
 mod custom;
 mod kernels;
-mod peers;
+pub mod peers;
 mod schema;
 mod starter;

@@ -3,6 +3,7 @@
 mod analysis;
 mod baseline;
 mod cli;
+mod comparing;
 mod declared;
 mod export;
 mod faults;

@@ -8,7 +8,7 @@ use crate::faults::{eventually, is_alive};
 use crate::project::Project;
 
 /// The protocol with no library. It claims 7 µs a call, and copies `$1` as its sum.
-const SHELL_PEER: &str = r#"
+pub const SHELL_PEER: &str = r#"
 while read -r line; do
     case $line in
     *'"hello"'*) reply='{"side": "cpu", "about": "on '$OMP_NUM_THREADS'"}' ;;

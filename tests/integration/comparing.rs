@@ -1,0 +1,7 @@
+//! `breakeven compare` and `breakeven accept`, run in scratch repositories.
+
+mod accepting;
+mod declared;
+mod gate;
+mod git;
+mod rig;
