@@ -93,7 +93,11 @@ impl<'a> Finding<'a> {
         }
         let (case, gpu) = (self.point.case, self.contest.gpu());
         let time = |timed: &Timed, regime| nanoseconds_in(case, &timed.series.id, regime);
-        let gpu_setup = time(gpu, Regime::Transfer)? - time(gpu, Regime::Resident)?;
+        let gpu_setup = match case.cost.picked_bytes {
+            // `transfer` ships only the rows of one call, and residence takes them all.
+            Some(_) => case.cost.stored_bytes as f64 / self.survey.machine.ceilings.upload? * 1e9,
+            None => time(gpu, Regime::Transfer)? - time(gpu, Regime::Resident)?,
+        };
         let calls = |cpu: &Timed| {
             let cpu_setup =
                 time(cpu, Regime::HostUnprepared).map_or(0.0, |t| t - cpu.nanoseconds());

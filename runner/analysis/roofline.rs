@@ -54,7 +54,9 @@ pub fn roofline(machine: &Machine, case: &CaseResult, series: &Series) -> Option
     let (cost, bytes) = (&case.cost, case.cost.bytes() as f64);
     let bounds = bounds(machine, cost, series);
     let binding = longest(bounds.iter().copied())?;
-    let footprint = cost.input_bytes() * case.versions.max(1) as u64 + cost.result_bytes;
+    let versions = case.versions.max(1);
+    let inputs = cost.held_bytes(versions).min(cost.read_bytes() * versions as u64);
+    let footprint = inputs + cost.result_bytes;
     Some(Roofline {
         flops_per_byte: cost.flops / bytes.max(1.0),
         bytes_per_second: bytes / nanoseconds * 1e9,
@@ -101,7 +103,7 @@ fn bounds(machine: &Machine, cost: &Cost, series: &Series) -> Vec<Bound> {
 }
 
 fn bus(ceilings: &Ceilings, cost: &Cost, regime: Regime) -> Option<Bound> {
-    let up = if regime == Regime::Transfer { cost.input_bytes() } else { cost.per_call_bytes };
+    let up = if regime == Regime::Transfer { cost.read_bytes() } else { cost.per_call_bytes };
     let down = if regime == Regime::Chained { 0 } else { cost.result_bytes };
     let seconds = up as f64 / ceilings.upload? + down as f64 / ceilings.download?;
     let bytes = (up + down) as f64;

@@ -7,11 +7,13 @@ use bytemuck::Pod;
 use memmap2::MmapMut;
 use rayon::prelude::*;
 
+use super::Half;
 use crate::model::named_enum;
 
 named_enum! {
     Dtype {
         U8 = "u8",
+        F16 = "f16",
         U32 = "u32",
         I32 = "i32",
         F32 = "f32",
@@ -25,6 +27,7 @@ impl Dtype {
     pub fn bytes(self) -> usize {
         match self {
             Self::U8 => 1,
+            Self::F16 => 2,
             Self::U32 | Self::I32 | Self::F32 => 4,
             Self::U64 | Self::I64 | Self::F64 => 8,
         }
@@ -44,6 +47,7 @@ macro_rules! elements {
     };
 }
 elements!(u8 => U8, u32 => U32, i32 => I32, f32 => F32, u64 => U64, i64 => I64, f64 => F64);
+elements!(Half => F16);
 
 /// Rows of numbers in page-aligned memory, on huge pages where the system has them.
 ///

@@ -3,10 +3,12 @@
 mod array;
 mod file_data;
 pub mod generate;
+mod half;
 #[cfg(feature = "cli")]
 pub mod read;
 mod value;
 
 pub use array::{Array, Dtype, Element};
 pub use file_data::{FileData, Files};
+pub use half::Half;
 pub use value::{Data, Value};

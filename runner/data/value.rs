@@ -51,6 +51,13 @@ impl Data {
         self.0.insert(name.into(), value.into());
     }
 
+    /// The values whose names are `chosen`.
+    pub fn only(&self, chosen: impl Fn(&str) -> bool) -> Self {
+        let mut data = self.clone();
+        data.0.retain(|name, _| chosen(name));
+        data
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }

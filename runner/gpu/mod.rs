@@ -19,4 +19,4 @@ pub use buffer::{BufferPool, DeviceArray, Part, Slice};
 pub use device::{Gpu, GpuOptions};
 pub use kernel::{Grid, Kernel, MAX_GROUPS, THREADS};
 pub use program::Program;
-pub use stream::{Bindings, Stream};
+pub use stream::{Bindings, Recorder, Stream};

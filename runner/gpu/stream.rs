@@ -21,6 +21,14 @@ const FILL: Kernel = Kernel::builtin(include_str!("../../shaders/runtime/fill.wg
 /// Buffers by their names in the shader. Those that the entry point does not use are ignored.
 pub type Bindings<'a> = [(&'a str, &'a Slice)];
 
+/// What shared kernels record their work with, in an op or outside one.
+pub trait Recorder {
+    fn stream(&mut self) -> &mut Stream;
+
+    /// A buffer of at least `words`, holding anything. Asking again may lose its contents.
+    fn scratch(&mut self, name: &'static str, words: usize) -> Result<Slice>;
+}
+
 /// A kernel that this stream has run, with a bind group for each set of buffers it ran on.
 struct Bound {
     pipeline: Arc<Pipeline>,

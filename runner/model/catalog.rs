@@ -58,6 +58,10 @@ impl OpInfo {
         self
     }
 
+    pub fn is_per_call(&self, name: &str) -> bool {
+        self.inputs.iter().any(|input| input.per_call && input.name == name)
+    }
+
     /// Each is a name, its WGSL types and what it holds.
     pub fn with_bindings(mut self, bindings: &[[&str; 3]]) -> Self {
         self.bindings.extend(bindings.iter().map(|binding| {
@@ -160,6 +164,9 @@ pub struct VariantInfo {
 #[serde(default)]
 pub struct Cost {
     pub stored_bytes: u64,
+    /// Where a call reads only the stored rows that its per-call inputs pick: their bytes. Calls
+    /// then rotate among many picks from the same stored inputs.
+    pub picked_bytes: Option<u64>,
     pub per_call_bytes: u64,
     /// Expected, where it depends on the data.
     pub result_bytes: u64,
@@ -187,8 +194,20 @@ impl Cost {
         self.stored_bytes + self.per_call_bytes
     }
 
+    /// What a call reads of its inputs.
+    pub fn read_bytes(&self) -> u64 {
+        self.picked_bytes.unwrap_or(self.stored_bytes).min(self.stored_bytes) + self.per_call_bytes
+    }
+
+    /// The memory that so many versions of the inputs take.
+    pub fn held_bytes(&self, versions: usize) -> u64 {
+        let copies = if self.picked_bytes.is_some() { 1 } else { versions as u64 };
+        let stored = self.stored_bytes.saturating_mul(copies);
+        stored.saturating_add(self.per_call_bytes.saturating_mul(versions as u64))
+    }
+
     /// Each input read once, and the result written once.
     pub fn bytes(&self) -> u64 {
-        self.input_bytes() + self.result_bytes
+        self.read_bytes() + self.result_bytes
     }
 }

@@ -87,7 +87,7 @@ impl<V: CpuVariant> Driver for CpuDriver<V> {
             }
             Ok(RwLock::new(prepared))
         };
-        let versions = inputs.versions.iter().map(prepare).collect::<Result<_>>()?;
+        let versions = inputs.stored().iter().map(prepare).collect::<Result<_>>()?;
         Ok(Arc::new(CpuPrepared { driver: self, inputs: inputs.clone(), needs, versions }))
     }
 }
@@ -130,7 +130,8 @@ impl<V: CpuVariant> Caller for CpuCaller<V> {
     }
 
     fn call(&mut self, regime: Regime, version: usize, out: &mut Data) -> Result<()> {
-        let (variant, prepared) = (&self.shared.driver.0, &self.shared.versions[version]);
+        let variant = &self.shared.driver.0;
+        let prepared = &self.shared.versions[self.shared.inputs.stored_index(version)];
         let cx = &mut self.shared.cx(version, out, &mut self.clock);
         if regime.prepares() && self.shared.needs.prepares {
             cx.phase("prepare");

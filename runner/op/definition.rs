@@ -22,6 +22,11 @@ pub trait Op: Send + Sync + 'static {
     /// The inputs: from files where the suite names them, else from the case's seed.
     fn generate(&self, case: &Case, source: &Source) -> Result<Data>;
 
+    /// Other per-call inputs for the same stored ones, where the cost has `picked_bytes`.
+    fn generate_call(&self, case: &Case, source: &Source, _stored: &Data) -> Result<Data> {
+        self.generate(case, source)
+    }
+
     /// Whatever `check` needs to know, by a method that is plainly right.
     fn reference(&self, case: &Case, inputs: &Data) -> Result<Data>;
 

@@ -1,6 +1,7 @@
 //! Variants of either side behind one interface, which the timing loop and the tests drive.
 
 use std::collections::BTreeMap;
+use std::ptr;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -23,6 +24,8 @@ pub struct Inputs {
     /// Differently seeded, for calls to rotate among.
     pub versions: Vec<Data>,
     per_call: Vec<String>,
+    /// One if the versions all have the same stored arrays, and otherwise all.
+    stored_versions: usize,
     /// The stored inputs of each version, once a GPU variant has asked for them.
     #[cfg(feature = "gpu")]
     pub(super) on_device: std::sync::OnceLock<Vec<super::gpu::DeviceData>>,
@@ -31,13 +34,29 @@ pub struct Inputs {
 impl Inputs {
     pub fn new(op: &OpInfo, case: Case, versions: Vec<Data>) -> Arc<Self> {
         let per_call = op.inputs.iter().filter(|input| input.per_call);
+        let shares = |version: &Data| {
+            let mut stored = version.arrays().filter(|(name, _)| !op.is_per_call(name)).peekable();
+            let same = |(name, array)| versions[0].array(name).is_ok_and(|own| ptr::eq(own, array));
+            stored.peek().is_some() && stored.all(same)
+        };
         Arc::new(Self {
             case,
+            stored_versions: versions.len().min(if versions.iter().all(shares) { 1 } else { usize::MAX }),
             versions,
             per_call: per_call.map(|input| input.name.clone()).collect(),
             #[cfg(feature = "gpu")]
             on_device: Default::default(),
         })
+    }
+
+    /// The versions that have stored inputs of their own.
+    pub(super) fn stored(&self) -> &[Data] {
+        &self.versions[..self.stored_versions]
+    }
+
+    /// Which of those a version takes its stored inputs from.
+    pub(super) fn stored_index(&self, version: usize) -> usize {
+        version % self.stored_versions
     }
 
     pub fn is_per_call(&self, name: &str) -> bool {

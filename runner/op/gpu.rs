@@ -8,7 +8,7 @@ use bytemuck::NoUninit;
 
 use super::{Needs, Skip};
 use crate::data::{Array, Data, Dtype};
-use crate::gpu::{Bindings, BufferPool, DeviceArray, Grid, Kernel, Slice, Stream};
+use crate::gpu::{Bindings, BufferPool, DeviceArray, Grid, Kernel, Recorder, Slice, Stream};
 use crate::model::{Case, Cost, Limits};
 
 /// It holds no state: buffers are asked for by name, and kept for it. It records work and names
@@ -17,6 +17,13 @@ use crate::model::{Case, Cost, Limits};
 pub trait GpuVariant: Send + Sync + 'static {
     fn needs(&self, _case: &Case, cost: &Cost, _limits: &Limits) -> Result<Needs, Skip> {
         Ok(Needs::memory(cost.result_bytes as usize))
+    }
+
+    /// In `transfer`, on the clock: copies the stored rows that this call picks into `gathered`,
+    /// and returns true. Those arrays, of the same sizes in every call, then go to the device in
+    /// place of the stored inputs, and nothing is prepared.
+    fn gather(&self, _case: &Case, _inputs: &Data, _gathered: &mut Data) -> Result<bool> {
+        Ok(false)
     }
 
     /// Derives buffers from the stored inputs, with [`GpuCx::keep`].
@@ -200,6 +207,16 @@ impl<'a> GpuCx<'a> {
     ) {
         let (name, slices) = (name.into(), slices.into_iter().collect());
         self.workspace.outputs.push(Output { name, dtype, slices });
+    }
+}
+
+impl Recorder for GpuCx<'_> {
+    fn stream(&mut self) -> &mut Stream {
+        self.stream()
+    }
+
+    fn scratch(&mut self, name: &'static str, words: usize) -> Result<Slice> {
+        self.scratch(name, words)
     }
 }
 

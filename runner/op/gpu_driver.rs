@@ -31,11 +31,11 @@ impl Driver for GpuDriver {
             let stored = allocate(&gpu, inputs, false)?;
             inputs.on_device.get_or_init(|| stored);
         }
-        let kept = inputs.versions.iter().map(|_| RwLock::default()).collect();
+        let kept = inputs.stored().iter().map(|_| RwLock::default()).collect();
         let shared =
             Arc::new(GpuPrepared { driver: self, gpu, inputs: inputs.clone(), needs, kept });
         let mut caller = GpuCaller::new(shared.clone())?;
-        for version in 0..inputs.versions.len() {
+        for version in 0..inputs.stored().len() {
             if first_variant {
                 caller.upload(version, false)?;
             }
@@ -54,7 +54,20 @@ fn allocate(gpu: &Gpu, inputs: &Inputs, per_call: bool) -> Result<Vec<DeviceData
             .map(|(name, array)| Ok((name.into(), DeviceArray::allocate(gpu, name, array)?)))
             .collect()
     };
-    inputs.versions.iter().map(version).collect()
+    if per_call { &inputs.versions } else { inputs.stored() }.iter().map(version).collect()
+}
+
+fn upload(workspace: &mut Workspace, case: &Case, data: &Data, targets: &DeviceData) -> Result<()> {
+    for (name, target) in targets {
+        if workspace.poisoned.is_some() {
+            for part in target.parts() {
+                workspace.poison(part.slice.clone())?;
+            }
+            workspace.stream.finish()?;
+        }
+        workspace.stream.upload(data.array(name)?, target, case.upload)?;
+    }
+    Ok(())
 }
 
 struct GpuPrepared {
@@ -66,8 +79,12 @@ struct GpuPrepared {
 }
 
 impl GpuPrepared {
+    fn kept(&self, version: usize) -> &RwLock<BufferPool> {
+        &self.kept[self.inputs.stored_index(version)]
+    }
+
     fn stored(&self, version: usize) -> &DeviceData {
-        &self.inputs.on_device.get().expect("allocated before preparing")[version]
+        &self.inputs.on_device.get().expect("allocated before preparing")[self.inputs.stored_index(version)]
     }
 }
 
@@ -77,9 +94,19 @@ impl Prepared for GpuPrepared {
     }
 }
 
+/// The rows that a variant gathers in `transfer`.
+#[derive(Default)]
+struct Gathered {
+    host: Data,
+    device: DeviceData,
+    /// Whether the current call has them in place of the stored inputs.
+    in_use: bool,
+}
+
 struct GpuCaller {
     shared: Arc<GpuPrepared>,
     per_call: Vec<DeviceData>,
+    gathered: Gathered,
     workspace: Workspace,
 }
 
@@ -93,23 +120,32 @@ impl GpuCaller {
             downloads: false,
             prefetched: Vec::new(),
         };
-        Ok(Self { per_call: allocate(&shared.gpu, &shared.inputs, true)?, shared, workspace })
+        let per_call = allocate(&shared.gpu, &shared.inputs, true)?;
+        Ok(Self { per_call, gathered: Gathered::default(), shared, workspace })
     }
 
     /// Uploads the per-call inputs, or the stored ones.
     fn upload(&mut self, version: usize, per_call: bool) -> Result<()> {
         let Inputs { case, versions, .. } = &*self.shared.inputs;
         let targets = if per_call { &self.per_call[version] } else { self.shared.stored(version) };
-        for (name, target) in targets {
-            if self.workspace.poisoned.is_some() {
-                for part in target.parts() {
-                    self.workspace.poison(part.slice.clone())?;
-                }
-                self.workspace.stream.finish()?;
+        upload(&mut self.workspace, case, &versions[version], targets)
+    }
+
+    /// Uploads what the variant gathers, if it does.
+    fn gather(&mut self, version: usize) -> Result<bool> {
+        let GpuPrepared { driver, gpu, inputs, .. } = &*self.shared;
+        let Gathered { host, device, .. } = &mut self.gathered;
+        // Making the upload's source is part of it.
+        let phase = self.workspace.stream.clock.enter("upload");
+        let gathers = driver.0.gather(&inputs.case, &inputs.versions[version], host)?;
+        self.workspace.stream.clock.enter(phase);
+        for (name, array) in host.arrays() {
+            if !device.contains_key(name) {
+                device.insert(name.into(), DeviceArray::allocate(gpu, name, array)?);
             }
-            self.workspace.stream.upload(versions[version].array(name)?, target, case.upload)?;
         }
-        Ok(())
+        upload(&mut self.workspace, &inputs.case, host, device)?;
+        Ok(gathers)
     }
 
     fn prepare(&mut self, version: usize, out: &mut Data) -> Result<()> {
@@ -118,7 +154,7 @@ impl GpuCaller {
             case: &shared.inputs.case,
             out,
             inputs: [shared.stored(version); 2],
-            kept: Kept::Preparing(&mut shared.kept[version].write().expect("a caller panicked")),
+            kept: Kept::Preparing(&mut shared.kept(version).write().expect("a caller panicked")),
             workspace: &mut self.workspace,
         })
     }
@@ -131,11 +167,13 @@ impl GpuCaller {
         out: &mut Data,
     ) -> Result<()> {
         let shared = &self.shared;
-        let kept = shared.kept[version].read().expect("a caller panicked");
+        let kept = shared.kept(version).read().expect("a caller panicked");
+        let Gathered { device, in_use, .. } = &self.gathered;
+        let stored = if *in_use { device } else { shared.stored(version) };
         let cx = &mut GpuCx {
             case: &shared.inputs.case,
             out,
-            inputs: [shared.stored(version), &self.per_call[version]],
+            inputs: [stored, &self.per_call[version]],
             kept: Kept::Prepared(&kept),
             workspace: &mut self.workspace,
         };
@@ -183,7 +221,8 @@ impl Caller for GpuCaller {
         self.workspace.prefetched.clear();
         self.workspace.downloads = regime != Regime::Chained;
         self.upload(version, true)?;
-        if regime.prepares() {
+        self.gathered.in_use = regime.prepares() && self.gather(version)?;
+        if regime.prepares() && !self.gathered.in_use {
             self.upload(version, false)?;
             self.prepare(version, out)?;
         }

@@ -22,17 +22,35 @@ pub fn save(folder: &Path, data: &Data) -> Result<()> {
     Ok(())
 }
 
+/// Gives `folder` the files of `source` that it lacks, without copying them.
+pub fn link_rest(source: &Path, folder: &Path) -> Result<()> {
+    for entry in fs::read_dir(source)? {
+        let (from, to) = entry.map(|entry| (entry.path(), folder.join(entry.file_name())))?;
+        if !to.exists() {
+            fs::hard_link(&from, &to).with_context(|| format!("cannot link {}", to.display()))?;
+        }
+    }
+    Ok(())
+}
+
 pub fn load(folder: &Path) -> Result<Data> {
-    let mut data = Data::new();
+    load_beside(Data::new(), folder)
+}
+
+/// Adds what `data` lacks.
+pub fn load_beside(mut data: Data, folder: &Path) -> Result<Data> {
     for entry in
         fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
     {
         let path = entry?.path();
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        if data.has(&name) {
+            continue;
+        }
         if path.is_symlink() {
             data.insert(&name, fs::read_link(&path)?);
         } else {
-            data.insert(&name, npy::load(&path)?);
+            data.insert(&name, npy::load_saved(&path)?);
         }
     }
     Ok(data)

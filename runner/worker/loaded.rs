@@ -46,16 +46,20 @@ impl Loaded {
         cost: Cost,
         versions: &[PathBuf],
     ) -> Result<Self> {
-        let load = |part| {
-            versions.iter().map(|version| folder::load(&version.join(part))).collect::<Result<_>>()
-        };
+        let (mut inputs, mut references) = (Vec::<Data>::new(), Vec::new());
+        for version in versions {
+            let first = inputs.first().filter(|_| cost.picked_bytes.is_some());
+            let stored = first.map(|first| first.only(|name| !operator.info.is_per_call(name)));
+            inputs.push(folder::load_beside(stored.unwrap_or_default(), &version.join("inputs"))?);
+            references.push(folder::load(&version.join("reference"))?);
+        }
         Ok(Self {
             devices: devices.clone(),
             cost,
-            inputs: Inputs::new(&operator.info, case, load("inputs")?),
+            inputs: Inputs::new(&operator.info, case, inputs),
             operator,
-            references: load("reference")?,
             folders: versions.into(),
+            references,
             out: Data::new(),
             callers: HashMap::new(),
             paces: HashMap::new(),

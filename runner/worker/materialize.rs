@@ -21,18 +21,24 @@ pub fn materialize(
     let op = &operator.op;
     let sampled = files.sample(&operator.info, case)?;
     let (_, case) = operator.resolve(&sampled.case, &sampled.files)?;
-    let count = plan::versions(&op.plan(&case, &sampled.files)?, sampled.varies);
+    let cost = op.plan(&case, &sampled.files)?;
+    let count = plan::versions(&cost, sampled.varies);
     let versions: Vec<_> = (0..count).map(|version| root.join(version.to_string())).collect();
 
     // The first version has the suite's seed, so that its answer can be made again.
     let (inputs, reference) = make_version(&**op, &case, &sampled.files, &versions[0])?;
     let mut facts = op.facts(&case, &inputs, &reference)?;
     facts.extend(file_facts(&sampled.files));
+    let shared = cost.picked_bytes.map(|_| inputs.only(|name| !operator.info.is_per_call(name)));
     drop((inputs, reference));
 
     for (version, folder) in versions.iter().enumerate().skip(1) {
         let case = Case { seed: generate::stream(case.seed, &version.to_string()), ..case.clone() };
-        make_version(&**op, &case, &files.sample(&operator.info, &case)?.files, folder)?;
+        let files = &files.sample(&operator.info, &case)?.files;
+        match &shared {
+            Some(stored) => make_call(operator, &case, files, folder, (stored, &versions[0]))?,
+            None => drop(make_version(&**op, &case, files, folder)?),
+        }
     }
     let exact = op.exact_inputs(&case)?.map(|exact| save_exact(root, exact)).transpose()?;
     Ok(Materialized { versions, exact, facts })
@@ -49,6 +55,23 @@ fn make_version(op: &dyn Op, case: &Case, files: &Files, scratch: &Path) -> Resu
     let reference = saved.and(reference)?;
     folder::save(&scratch.join("reference"), &reference)?;
     Ok((inputs, reference))
+}
+
+/// A version whose stored inputs are links to those of the first.
+fn make_call(
+    Operator { op, info, .. }: &Operator,
+    case: &Case,
+    files: &Files,
+    scratch: &Path,
+    (stored, first): (&Data, &Path),
+) -> Result<()> {
+    fs::create_dir_all(scratch)?;
+    let fresh = op.generate_call(case, &Source { files, scratch }, stored)?;
+    let mut inputs = fresh.only(|name| info.is_per_call(name));
+    folder::save(&scratch.join("inputs"), &inputs)?;
+    folder::link_rest(&first.join("inputs"), &scratch.join("inputs"))?;
+    stored.iter().for_each(|(name, value)| inputs.insert(name, value.clone()));
+    folder::save(&scratch.join("reference"), &op.reference(case, &inputs)?)
 }
 
 fn save_exact(root: &Path, (inputs, reference): (Data, Data)) -> Result<PathBuf> {

@@ -14,11 +14,19 @@ use crate::{declared, machine};
 const MEMORABLE_ELEMENTS: u64 = 1 << 18;
 const MOST_VERSIONS: u64 = 64;
 
+/// Calls that pick rows rotate until they have read this much, which few caches hold.
+const UNCACHED_BYTES: u64 = 256 << 20;
+const MOST_PICKS: u64 = 256;
+
 /// A GPU caller's staging and readback buffers.
 const TRANSFER_BYTES: u64 = 96 << 20;
 
 /// How many differently seeded inputs calls rotate among.
 pub fn versions(cost: &Cost, varies: bool) -> usize {
+    if let Some(picked) = cost.picked_bytes {
+        let enough = cost.stored_bytes.min(UNCACHED_BYTES).div_ceil(picked.max(1));
+        return enough.clamp(2, MOST_PICKS) as usize;
+    }
     let elements = (cost.input_bytes() / 4).max(1);
     if varies { MEMORABLE_ELEMENTS.div_ceil(elements).min(MOST_VERSIONS) as usize } else { 1 }
 }
@@ -36,7 +44,7 @@ pub fn plan(
     declared::add_kernels(&mut operator, &complete, &cost, devices)?;
     let versions = versions(&cost, sampled.varies);
 
-    let input_bytes = cost.input_bytes().saturating_mul(versions as u64);
+    let input_bytes = cost.held_bytes(versions);
     // The inputs, a reference and an output.
     let shared_bytes = input_bytes.saturating_add(cost.result_bytes.saturating_mul(2));
     let mut memory = Memory { budget: machine::memory_bytes()? / 2, shared_bytes, used: 0 };

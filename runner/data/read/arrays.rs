@@ -11,7 +11,7 @@ use super::cell::Number;
 use super::format::Format;
 use super::select::Heading;
 use super::{Source, npy};
-use crate::data::{Array, Dtype, Element};
+use crate::data::{Array, Dtype, Element, Half};
 use crate::model::{FileInput, InputKind};
 
 /// The wanted columns of a binary file, as rows of finite numbers.
@@ -23,7 +23,7 @@ pub fn read<Part>(
     part: impl FnOnce(Array) -> Result<Part>,
 ) -> Result<Source<Part>> {
     let (mut array, file_type) = match format {
-        Format::Npy => npy::read(path)?,
+        Format::Npy => npy::read(path, Dtype::F32)?,
         Format::Fvecs => (fvecs(path)?, "f32".into()),
         _ => bail!("a Matrix Market file gives edges, not {kind}; use CSV or .npy"),
     };
@@ -110,6 +110,7 @@ pub fn reader(array: &Array) -> impl Fn(usize) -> Number + Sync {
         Dtype::I32 => Number::Whole(at::<i32>(bytes, index).into()),
         // `check_values` has refused what would turn negative.
         Dtype::U64 | Dtype::I64 => Number::Whole(at(bytes, index)),
+        Dtype::F16 => Number::from_f64(at::<Half>(bytes, index).to_f32().into()),
         Dtype::F32 => Number::from_f64(at::<f32>(bytes, index).into()),
         Dtype::F64 => Number::from_f64(at(bytes, index)),
     }

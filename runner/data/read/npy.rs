@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 use rayon::prelude::*;
 
-use crate::data::{Array, Dtype};
+use crate::data::{Array, Dtype, Half};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const LONGEST_HEADER: u64 = 1 << 16;
@@ -18,8 +18,17 @@ const CHUNK: usize = 8 << 20;
 
 /// Reads an array into row-major order. `i8`, `i16`, `u16` and `f16` are widened to 32 bits.
 pub fn load(path: &Path) -> Result<Array> {
-    let (array, _) = read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(array)
+    load_with(path, Dtype::F32)
+}
+
+/// Reads what [`save`] wrote, in the type that it had.
+pub fn load_saved(path: &Path) -> Result<Array> {
+    load_with(path, Dtype::F16)
+}
+
+fn load_with(path: &Path, halves: Dtype) -> Result<Array> {
+    let read = read(path, halves).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(read.0)
 }
 
 pub fn save(path: &Path, array: &Array) -> Result<()> {
@@ -43,14 +52,14 @@ fn write(path: &Path, array: &Array) -> Result<()> {
     Ok(file.write_all(array.bytes())?)
 }
 
-/// The array, and the name of the type that the file held.
-pub(super) fn read(path: &Path) -> Result<(Array, String)> {
+/// The array, and the name of the type that the file held. `halves` is the type for `f16`.
+pub(super) fn read(path: &Path, halves: Dtype) -> Result<(Array, String)> {
     let file = File::open(path)?;
     let (header, start) = read_header(&file)?;
     let DType::Plain(stored) = header.dtype() else {
         bail!("it holds a structured array; save the field that you want as an array of its own");
     };
-    let dtype = widened_type(&stored)?;
+    let dtype = widened_type(&stored, halves)?;
     let size = stored.size_field() as usize;
     let shape: Vec<usize> = header.shape().iter().map(|&extent| extent as usize).collect();
 
@@ -70,7 +79,7 @@ pub(super) fn read(path: &Path) -> Result<(Array, String)> {
         }
         anyhow::Ok(())
     })?;
-    let mut array = widen(array, &stored);
+    let mut array = if dtype == Dtype::F16 { array } else { widen(array, &stored) };
     array.reuse(dtype, &shape);
     if header.order() == Order::Fortran && shape.len() > 1 {
         array = to_row_major(&array, header.strides());
@@ -99,14 +108,15 @@ fn read_header(file: &File) -> Result<(NpyHeader, u64)> {
     Ok((header, end as u64))
 }
 
-fn widened_type(stored: &TypeStr) -> Result<Dtype> {
+fn widened_type(stored: &TypeStr, halves: Dtype) -> Result<Dtype> {
     Ok(match (stored.type_char(), stored.size_field()) {
         (TypeChar::Uint | TypeChar::Bool, 1) => Dtype::U8,
         (TypeChar::Uint, 2 | 4) => Dtype::U32,
         (TypeChar::Uint, 8) => Dtype::U64,
         (TypeChar::Int, 1 | 2 | 4) => Dtype::I32,
         (TypeChar::Int, 8) => Dtype::I64,
-        (TypeChar::Float, 2 | 4) => Dtype::F32,
+        (TypeChar::Float, 2) => halves,
+        (TypeChar::Float, 4) => Dtype::F32,
         (TypeChar::Float, 8) => Dtype::F64,
         (kind, _) => bail!(
             "its type, `{stored}` ({kind:?}), is not supported; save integers or floats of up \
@@ -121,20 +131,9 @@ fn widen(bytes: Array, stored: &TypeStr) -> Array {
         (TypeChar::Int, 1) => Array::from_fn(len, |at| i32::from(bytes.cast::<i8>()[at])),
         (TypeChar::Int, 2) => Array::from_fn(len, |at| i32::from(bytes.cast::<i16>()[at])),
         (TypeChar::Uint, 2) => Array::from_fn(len, |at| u32::from(bytes.cast::<u16>()[at])),
-        (TypeChar::Float, 2) => Array::from_fn(len, |at| half_to_f32(bytes.cast::<u16>()[at])),
+        (TypeChar::Float, 2) => Array::from_fn(len, |at| bytes.cast::<Half>()[at].to_f32()),
         _ => bytes,
     }
-}
-
-fn half_to_f32(bits: u16) -> f32 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 0x1f), f32::from(bits & 0x3ff));
-    let magnitude = match exponent {
-        0 => fraction / (1 << 24) as f32,
-        31 if fraction == 0.0 => f32::INFINITY,
-        31 => f32::NAN,
-        _ => (1024.0 + fraction) * (1 << exponent) as f32 / (1 << 25) as f32,
-    };
-    if bits >> 15 == 1 { -magnitude } else { magnitude }
 }
 
 fn to_row_major(source: &Array, strides: &[u64]) -> Array {

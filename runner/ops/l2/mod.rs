@@ -125,6 +125,7 @@ impl Op for L2 {
             flops: 2.0 * rows as f64 * dim as f64 * queries as f64,
             result_grows: true,
             scattered: false,
+            ..Cost::default()
         })
     }
 
