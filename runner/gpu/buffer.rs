@@ -8,6 +8,7 @@ use wgpu::BufferUsages;
 
 use super::Gpu;
 use crate::data::{Array, Dtype};
+use crate::model::Limits;
 
 /// Some bytes of a buffer. To be bound, it must start at a multiple of 256 bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -86,17 +87,17 @@ pub struct DeviceArray {
 }
 
 impl DeviceArray {
-    /// Room for `array`: one part if that fits a binding, else parts of 2^n rows.
+    /// The rows of a full part: all of them if they fit a binding, else a power of two.
+    pub fn part_rows(limits: &Limits, rows: usize, row_bytes: usize) -> Option<usize> {
+        let fitting = limits.binding_bytes as usize / row_bytes;
+        if rows <= fitting { Some(rows.max(1)) } else { Some(1 << fitting.checked_ilog2()?) }
+    }
+
+    /// Room for `array`.
     pub fn allocate(gpu: &Gpu, name: &str, array: &Array) -> Result<Self> {
         let row_bytes = (array.width() * array.dtype().bytes()).max(1);
-        let fitting = gpu.limits().binding_bytes as usize / row_bytes;
-        let part_rows = if array.rows() <= fitting {
-            array.rows().max(1)
-        } else {
-            1 << fitting
-                .checked_ilog2()
-                .with_context(|| format!("a row of `{name}` is too long"))?
-        };
+        let part_rows = Self::part_rows(gpu.limits(), array.rows(), row_bytes)
+            .with_context(|| format!("a row of `{name}` is too long"))?;
         let mut usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         usage.set(BufferUsages::MAP_WRITE, gpu.adapter().unified_memory);
         let part = |first_row| {

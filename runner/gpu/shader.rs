@@ -12,12 +12,16 @@ macro_rules! common {
 }
 
 const COMMON: &[(&str, &str)] = common![
+    "common/best.wgsl",
     "common/distance.wgsl",
     "common/hash.wgsl",
     "common/join_table.wgsl",
     "common/reduce.wgsl",
     "common/scan.wgsl",
+    "common/team.wgsl",
     "common/thread.wgsl",
+    "common/tile.wgsl",
+    "common/vectors.wgsl",
     "common/wide.wgsl",
 ];
 

@@ -23,7 +23,7 @@ pub trait Op: Send + Sync + 'static {
     fn generate(&self, case: &Case, source: &Source) -> Result<Data>;
 
     /// Other per-call inputs for the same stored ones, where the cost has `picked_bytes`.
-    fn generate_call(&self, case: &Case, source: &Source, _stored: &Data) -> Result<Data> {
+    fn generate_call(&self, case: &Case, source: &Source) -> Result<Data> {
         self.generate(case, source)
     }
 

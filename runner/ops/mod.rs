@@ -5,9 +5,11 @@ mod filter;
 mod group_by;
 mod hash_join;
 pub mod keys;
+pub mod knn;
 mod l2;
 mod numbers;
 mod sum;
+mod vectors;
 
 use crate::op::Registry;
 
@@ -20,5 +22,6 @@ pub fn builtin() -> Registry {
     hash_join::register(&mut registry);
     group_by::register(&mut registry);
     bfs::register(&mut registry);
+    knn::register(&mut registry);
     registry
 }

@@ -66,7 +66,7 @@ fn make_call(
     (stored, first): (&Data, &Path),
 ) -> Result<()> {
     fs::create_dir_all(scratch)?;
-    let fresh = op.generate_call(case, &Source { files, scratch }, stored)?;
+    let fresh = op.generate_call(case, &Source { files, scratch })?;
     let mut inputs = fresh.only(|name| info.is_per_call(name));
     folder::save(&scratch.join("inputs"), &inputs)?;
     folder::link_rest(&first.join("inputs"), &scratch.join("inputs"))?;

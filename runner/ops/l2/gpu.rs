@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::Shape;
 use crate::data::Dtype;
-use crate::gpu::{Kernel, Slice, THREADS};
+use crate::gpu::{Kernel, THREADS};
+use crate::kernels::distance::gpu::{Tiling, direct_submit_rows};
+use crate::kernels::distance::{Metric, Shape};
 use crate::model::{Case, Cost, Limits};
 use crate::op::{GpuCx, GpuVariant, Needs, Operator, Skip};
 
@@ -17,20 +18,12 @@ const PER_THREAD: Kernel = kernel!("per_thread");
 const PER_SUBGROUP: Kernel = kernel!("per_subgroup");
 const TILED: Kernel = kernel!("tiled");
 const TRANSPOSE: Kernel = kernel!("transpose");
-const PACK_QUERIES: Kernel = kernel!("pack_queries");
 
 /// Queries that a thread takes at once, outside `tiled`.
 const BATCH: usize = 4;
 
-/// The rows of a tile, and the components that it takes in one step.
-const TILE_ROWS: usize = 128;
-const TILE_DEPTH: usize = 16;
-
 /// Many times what fills the largest GPU, so that little of it idles at the end.
 const MOST_GROUPS: usize = 1 << 14;
-
-/// Fewer, since Metal is slow to start a workgroup that has much memory.
-const MOST_TILED_GROUPS: usize = 1 << 12;
 
 pub fn register(op: &mut Operator) {
     op.gpu("row_major", "A thread per vector; uncoalesced loads", Method::RowMajor);
@@ -55,10 +48,11 @@ impl GpuVariant for Method {
             Self::RowMajor => {}
             Self::Transposed => bytes += cost.stored_bytes as usize,
             Self::Subgroup => Skip::unless_subgroups(limits)?,
+            Self::Tiled if !shape.products_pay(Metric::L2) => return Err(Skip::Irrelevant),
             Self::Tiled => {
-                shape.unless_products_pay()?;
-                Skip::unless_binds("the padded queries", packed_words(shape) * 4, limits)?;
-                bytes += packed_words(shape) * 4;
+                let packed = Tiling(shape).packed_words() * 4;
+                Skip::unless_binds("the padded queries", packed, limits)?;
+                bytes += packed;
             }
         }
         Skip::unless_binds("the queries", cost.per_call_bytes as usize, limits)?;
@@ -85,7 +79,8 @@ impl GpuVariant for Method {
     fn call(&self, cx: &mut GpuCx) -> Result<()> {
         let shape = Shape::of(cx.case)?;
         let (kernel, queries) = (self.kernel(shape), cx.input("queries")?.whole()?);
-        let packed = if *self == Self::Tiled { pack_queries(cx, shape)? } else { Vec::new() };
+        let packed = (*self == Self::Tiled).then(|| Tiling(shape).pack(cx, Metric::L2, queries));
+        let packed = packed.transpose()?;
         let submit_rows = self.submit_rows(shape);
         let piece_rows = submit_rows.min(cx.limits().binding_bytes as usize / 4 / shape.queries);
         let (mut pieces, mut recorded_rows) = (Vec::new(), 0);
@@ -104,7 +99,7 @@ impl GpuVariant for Method {
                 let distances = cx.scratch(("distances", pieces.len()), rows * shape.queries)?;
                 let mut bindings =
                     vec![("vectors", &vectors), ("queries", queries), ("distances", &distances)];
-                bindings.extend(packed.iter().map(|(name, slice)| (*name, slice)));
+                bindings.extend(packed.iter().flatten().map(|(name, slice)| (*name, slice)));
                 let counts = [first_row, rows, part.rows, shape.queries].map(|count| count as u32);
                 cx.dispatch(&kernel, &bindings, &counts, self.groups(Shape { rows, ..shape }))?;
                 pieces.push(distances);
@@ -121,9 +116,7 @@ impl Method {
             Self::RowMajor => PER_THREAD,
             Self::Transposed => PER_THREAD.constant("TRANSPOSED", 1),
             Self::Subgroup => PER_SUBGROUP,
-            Self::Tiled => TILED
-                .constant("TILE_QUERIES", tile_queries(shape) as u32)
-                .constant("DOUBTFUL_SHARE_BITS", shape.doubtful_share().to_bits()),
+            Self::Tiled => Tiling(shape).kernel(TILED),
         };
         let whole_batches = shape.queries.is_multiple_of(BATCH);
         kernel
@@ -134,49 +127,18 @@ impl Method {
 
     /// Kernels stride over their work, so any number of workgroups gives the right answer.
     fn groups(self, shape: Shape) -> usize {
-        let (rows, queries, most) = match self {
-            Self::RowMajor | Self::Transposed => (THREADS, BATCH, MOST_GROUPS),
-            Self::Subgroup => {
-                let team = shape.dim.div_ceil(4).next_power_of_two().clamp(4, 32);
-                (4 * THREADS / team, BATCH, MOST_GROUPS)
-            }
-            Self::Tiled => (TILE_ROWS, tile_queries(shape), MOST_TILED_GROUPS),
+        let rows = match self {
+            Self::RowMajor | Self::Transposed => THREADS,
+            Self::Subgroup => 4 * THREADS / shape.dim.div_ceil(4).next_power_of_two().clamp(4, 32),
+            Self::Tiled => return Tiling(shape).groups(),
         };
-        (shape.rows.div_ceil(rows) * shape.queries.div_ceil(queries)).min(most)
+        (shape.rows.div_ceil(rows) * shape.queries.div_ceil(BATCH)).min(MOST_GROUPS)
     }
 
-    /// The rows that a small GPU gets through in some tens of milliseconds.
     fn submit_rows(self, shape: Shape) -> usize {
-        let (products, least_queries) = match self {
-            Self::Tiled => (1usize << 34, 64),
-            _ => (1 << 31, BATCH),
-        };
-        let per_row = shape.dim.max(TILE_DEPTH) * shape.queries.next_multiple_of(least_queries);
-        (products / per_row).max(1)
+        match self {
+            Self::Tiled => Tiling(shape).submit_rows(),
+            _ => direct_submit_rows(shape.dim, shape.queries.next_multiple_of(BATCH)),
+        }
     }
-}
-
-fn tile_queries(shape: Shape) -> usize {
-    shape.queries.next_power_of_two().clamp(16, 64)
-}
-
-/// The queries and their components, padded to whole tiles and steps.
-fn padded(shape: Shape) -> [usize; 2] {
-    [shape.queries.next_multiple_of(tile_queries(shape)), shape.dim.next_multiple_of(TILE_DEPTH)]
-}
-
-fn packed_words(shape: Shape) -> usize {
-    let [queries, dim] = padded(shape);
-    queries * (dim + 1)
-}
-
-/// Returns the further bindings that `tiled` reads.
-fn pack_queries(cx: &mut GpuCx, shape: Shape) -> Result<Vec<(&'static str, Slice)>> {
-    let ([padded_queries, padded_dim], queries) = (padded(shape), cx.input("queries")?.whole()?);
-    let center = cx.scratch("center", padded_dim)?;
-    let packed = cx.scratch("packed", packed_words(shape))?;
-    let bindings = [("queries", queries), ("center", &center), ("packed", &packed)];
-    let counts = [shape.queries, shape.dim, padded_queries, padded_dim].map(|count| count as u32);
-    cx.dispatch(&PACK_QUERIES, &bindings, &counts, padded_queries.min(MOST_GROUPS))?;
-    Ok(vec![("center", center), ("packed", packed)])
 }

@@ -5,15 +5,10 @@ use std::iter::zip;
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
-use super::{Shape, TOLERANCE};
 use crate::data::{Array, Dtype};
+use crate::kernels::distance::{Shape, TOLERANCE};
+use crate::ops::vectors::{ANSWERED, UNDERFLOW, wide_sum};
 use crate::model::Facts;
-
-/// An error that is always allowed, since the squares in so small a distance underflow.
-const UNDERFLOW: f32 = 1e-30;
-
-/// The queries whose nearest rows make the answer.
-const ANSWERED: usize = 8;
 
 /// A near-duplicate is within this share of the mean distance.
 const NEAR: f64 = 1e-4;
@@ -29,22 +24,10 @@ pub fn distances(shape: Shape, vectors: &[f32], queries: &[f32]) -> Array {
         wide.clear();
         wide.extend(vector.iter().map(|&value| f64::from(value)));
         for (slot, query) in zip(distances, queries.chunks(shape.dim)) {
-            *slot = distance(wide, query) as f32;
+            *slot = wide_sum(wide, query, |a, b| (a - b) * (a - b)) as f32;
         }
     });
     distances
-}
-
-/// Separate sums let the compiler use vector instructions.
-fn distance(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_tail), (b, b_tail)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in zip(a, b) {
-        for lane in 0..8 {
-            sums[lane] += (a[lane] - b[lane]) * (a[lane] - b[lane]);
-        }
-    }
-    sums.iter().sum::<f64>() + zip(a_tail, b_tail).map(|(a, b)| (a - b) * (a - b)).sum::<f64>()
 }
 
 /// Returns the nearest row to each of the first queries, by the distances in `got`.

@@ -78,6 +78,15 @@ pub fn assert_right_on(case: &Case, inputs: &Data) -> Checked {
     check_variants(operator, &case, &Files::new(), inputs, &reference)
 }
 
+/// What each variant answered, in each regime on each device, for inputs made from `files`.
+pub fn every_answer(case: &Case, files: &Files) -> Vec<Checked> {
+    let operator = REGISTRY.get(&case.op).unwrap();
+    let (_, case) = operator.resolve(case, files).unwrap();
+    let source = Source { files, scratch: &std::env::temp_dir() };
+    let inputs = operator.op.generate(&case, &source).unwrap();
+    answers(operator, &case, files, &inputs, &operator.op.reference(&case, &inputs).unwrap())
+}
+
 /// An op's inputs, each given as its name, a real table and a column; if the real data is there.
 pub fn real_columns(op: &str, inputs: &[[&str; 3]]) -> Option<Files> {
     let folder = PathBuf::from(std::env::var_os("BREAKEVEN_TEST_DATA")?).join("inputs");
@@ -121,11 +130,21 @@ fn check_variants(
     data: &Data,
     reference: &Data,
 ) -> Checked {
+    answers(operator, case, files, data, reference).pop().unwrap()
+}
+
+fn answers(
+    operator: &Operator,
+    case: &Case,
+    files: &Files,
+    data: &Data,
+    reference: &Data,
+) -> Vec<Checked> {
     static POOLS: LazyLock<[rayon::ThreadPool; 2]> = LazyLock::new(|| {
         [1, 5].map(|n| rayon::ThreadPoolBuilder::new().num_threads(n).build().unwrap())
     });
     let cost = operator.op.plan(case, files).unwrap();
-    let mut answer = None;
+    let mut answers = Vec::new();
     for (index, (device, devices)) in DEVICES.iter().enumerate() {
         let inputs: Arc<Inputs> = Inputs::new(&operator.info, case.clone(), vec![data.clone()]);
         for variant in &operator.variants {
@@ -143,12 +162,13 @@ fn check_variants(
                 let regimes = variant.regimes(&cost, &needs);
                 for &regime in regimes.iter().cycle().take(regimes.len().max(2)) {
                     caller.call_for_check(regime, 0, &mut out)?;
-                    answer = Some(operator.op.check(case, data, reference, &out)?);
+                    answers.push(operator.op.check(case, data, reference, &out)?);
                 }
                 anyhow::Ok(())
             });
             outcome.unwrap_or_else(|error| panic!("{place}: {error:#}"));
         }
     }
-    answer.expect("some variant runs the case")
+    assert!(!answers.is_empty(), "no variant runs {case}");
+    answers
 }

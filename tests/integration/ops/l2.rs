@@ -16,17 +16,33 @@ fn case(size: usize, dim: usize, queries: usize) -> Case {
     Case::new("l2").with("size", size).with("dim", dim).with("queries", queries)
 }
 
-fn matrix(components: &[f32], dim: usize) -> Array {
+pub fn matrix(components: &[f32], dim: usize) -> Array {
     Array::from_slice(components).into_rows(dim)
 }
 
-fn inputs(vectors: &[f32], queries: &[f32], dim: usize) -> Data {
+pub fn inputs(vectors: &[f32], queries: &[f32], dim: usize) -> Data {
     Data::new().with("vectors", matrix(vectors, dim)).with("queries", matrix(queries, dim))
 }
 
-fn file(name: &str, components: &[f32], dim: usize) -> (String, FileData) {
+pub fn file(name: &str, components: &[f32], dim: usize) -> (String, FileData) {
     let (array, origin) = (Arc::new(matrix(components, dim)), format!("{name}.npy"));
     (name.into(), FileData { array, origin, ..FileData::default() })
+}
+
+/// The real vectors and queries, with each query's known result; if the real data is there.
+pub fn sift() -> Option<(Files, Vec<toml::Value>)> {
+    let data = std::env::var_os("BREAKEVEN_TEST_DATA")?;
+    let folder = Path::new(&data).join("inputs");
+    let expected = std::fs::read_to_string(folder.join("expected.toml")).unwrap();
+    let expected = &expected.parse::<toml::Table>().unwrap()["l2"];
+    let input = |key: &str| FileInput {
+        paths: vec![folder.join(expected[key].as_str().unwrap())],
+        columns: Some(Columns::Range([0, 128])),
+        header: None,
+    };
+    let inputs = [("vectors".into(), input("base")), ("queries".into(), input("queries"))];
+    let files = read::files(&inputs.into(), &REGISTRY.get("l2").unwrap().info).unwrap();
+    Some((files, expected["results"].as_array().unwrap().clone()))
 }
 
 fn generated(case: &Case, files: &Files) -> Data {
@@ -60,17 +76,21 @@ fn more_tiles_than_workgroups() {
 }
 
 /// Each cluster is far from the center that the tiled variants choose, so all of its pairs cancel.
-#[test]
-fn data_far_from_the_origin_and_in_tight_clusters() {
-    let (size, dim, queries) = (140, 100, 64);
-    for (offset, gap, spread) in
-        [(1e4, 0.0, 1.0), (0.0, 1e3, 1.0), (0.0, 30.0, 1.0), (-1e16, 2e16, 1e12)]
-    {
+pub fn clusters(size: usize, dim: usize, queries: usize) -> [Data; 4] {
+    let kinds = [(1e4, 0.0, 1.0), (0.0, 1e3, 1.0), (0.0, 30.0, 1.0), (-1e16, 2e16, 1e12)];
+    kinds.map(|(offset, gap, spread)| {
         let noise = generate::random((size + queries) * dim, 1, |rng| rng.random::<f32>());
         let place = |(at, noise)| offset + gap * (at / dim % 2) as f32 + spread * noise;
         let all: Vec<f32> = noise.cast::<f32>().iter().enumerate().map(place).collect();
         let (vectors, rest) = all.split_at(size * dim);
-        assert_right_on(&case(size, dim, queries), &inputs(vectors, rest, dim));
+        inputs(vectors, rest, dim)
+    })
+}
+
+#[test]
+fn data_far_from_the_origin_and_in_tight_clusters() {
+    for inputs in clusters(140, 100, 64) {
+        assert_right_on(&case(140, 100, 64), &inputs);
     }
 }
 
@@ -139,19 +159,8 @@ fn impossible_cases_are_refused() {
 
 #[test]
 fn sift_vectors_have_their_known_neighbours() {
-    let Some(data) = std::env::var_os("BREAKEVEN_TEST_DATA") else { return };
-    let folder = Path::new(&data).join("inputs");
-    let expected = std::fs::read_to_string(folder.join("expected.toml")).unwrap();
-    let expected = &expected.parse::<toml::Table>().unwrap()["l2"];
-    let input = |key: &str| FileInput {
-        paths: vec![folder.join(expected[key].as_str().unwrap())],
-        columns: Some(Columns::Range([0, 128])),
-        header: None,
-    };
-    let inputs = [("vectors".into(), input("base")), ("queries".into(), input("queries"))];
-    let files = read::files(&inputs.into(), &REGISTRY.get("l2").unwrap().info).unwrap();
+    let Some((files, results)) = sift() else { return };
     let checked = assert_right_from(&Case::new("l2").with("size", 5000).with("queries", 3), &files);
-    let results = expected["results"].as_array().unwrap();
     let nearest: Vec<_> = results.iter().map(|result| &result["nearest_rows"][0]).collect();
     assert_eq!(checked.answer["nearest"], json!(nearest));
 }

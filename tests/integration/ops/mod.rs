@@ -5,6 +5,7 @@ mod filter;
 mod group_by;
 mod harness;
 mod hash_join;
+mod knn;
 mod l2;
 mod sum;
 

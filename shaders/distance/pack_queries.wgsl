@@ -1,8 +1,9 @@
-// pack_queries: the queries as `tiled` reads them, with a workgroup for each.
+// pack_queries: the queries as common/tile.wgsl reads them, with a workgroup for each.
 //
 // Writes:  center: the mean of a few evenly spaced queries, padded with zeros.
 //          packed: a line of `padded_queries` for each padded component, holding
 //          -2 (query - center), and then a line of |query - center|². Padding is zero.
+//          Unless CENTERED, the center is the origin.
 //
 // Why:     any center gives the same distances, and one among the data keeps the norms small, so
 //          that few distances cancel. With a few queries, each workgroup can find it alone.
@@ -17,6 +18,8 @@ struct Params {
 }
 
 const SAMPLES = 16u;
+
+override CENTERED = 1u;
 
 var<immediate> params: Params;
 @group(0) @binding(0) var<storage, read> queries: array<f32>;
@@ -45,7 +48,7 @@ fn pack_queries(thread: Thread) {
             var mean = 0.0;
             var centered = 0.0;
             if k < params.dim && query < params.queries {
-                mean = mean_component(k);
+                mean = select(0.0, mean_component(k), CENTERED == 1u);
                 centered = queries[query * params.dim + k] - mean;
             }
             if query == 0u {

@@ -2,64 +2,33 @@
 
 use std::iter::zip;
 
-use anyhow::Result;
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
-use rayon::prelude::*;
 
-use super::{Shape, batch_len, first_rows, load, task_rows};
-use crate::data::Array;
-use crate::model::{Case, Cost};
-use crate::op::{CpuCx, CpuVariant, Needs, Skip};
+use super::{Shape, batch_len, first_rows, load};
 
 /// A panel holds the first components of as many rows as fill this many registers, then their
 /// second components, and so on.
 const REGISTERS: usize = 4;
 
 /// The rows of a panel with the widest registers. Every task's rows are a multiple of it.
-const TALLEST: usize = 64;
+pub const TALLEST: usize = 64;
 
 /// Beyond this, scattering the sums to their rows costs more than the layout saves.
-const MOST_QUERIES: usize = 8;
+pub const MOST_QUERIES: usize = 8;
 
-pub struct Transposed;
+/// Fills `panels`, which has room for the rows rounded up to [`TALLEST`].
+pub fn transpose(vectors: &[f32], dim: usize, panels: &mut [f32]) {
+    dispatch!(Level::new(), simd => transpose_rows(simd, vectors, dim, panels));
+}
 
-impl CpuVariant for Transposed {
-    type Prepared = Array;
-    type Scratch = ();
-
-    fn needs(&self, case: &Case, cost: &Cost) -> Result<Needs, Skip> {
-        if Shape::of(case)?.queries > MOST_QUERIES {
-            return Err(Skip::Irrelevant);
-        }
-        Ok(Needs { prepares: true, ..Needs::memory(cost.stored_bytes as usize) })
-    }
-
-    fn prepare(&self, cx: &mut CpuCx, panels: &mut Array) -> Result<()> {
-        let shape = Shape::of(cx.case)?;
-        let (level, task) = (Level::new(), task_rows(shape) * shape.dim);
-        let panels = panels.reuse_as(shape.rows.next_multiple_of(TALLEST) * shape.dim);
-        let tasks = cx.inputs.slice("vectors")?.par_chunks(task).zip(panels.par_chunks_mut(task));
-        tasks.for_each(|(vectors, panels)| {
-            dispatch!(level, simd => transpose(simd, vectors, shape.dim, panels));
-        });
-        Ok(())
-    }
-
-    fn call(&self, cx: &mut CpuCx, panels: &Array, (): &mut ()) -> Result<()> {
-        let (shape, queries) = (Shape::of(cx.case)?, cx.inputs.slice("queries")?);
-        let (level, rows) = (Level::new(), task_rows(shape));
-        let out = cx.out.room("distances", shape.rows * shape.queries);
-        let panels = panels.cast().par_chunks(rows * shape.dim);
-        panels.zip(out.par_chunks_mut(rows * shape.queries)).for_each(|(panels, out)| {
-            dispatch!(level, simd => distances(simd, shape, panels, queries, out));
-        });
-        Ok(())
-    }
+/// Fills `out` with the squared distance from each of its rows to each of `queries`.
+pub fn distances(shape: Shape, panels: &[f32], queries: &[f32], out: &mut [f32]) {
+    dispatch!(Level::new(), simd => measure(simd, shape, panels, queries, out));
 }
 
 #[simd]
-fn transpose<S: Simd>(_: S, vectors: &[f32], dim: usize, panels: &mut [f32]) {
+fn transpose_rows<S: Simd>(_: S, vectors: &[f32], dim: usize, panels: &mut [f32]) {
     let height = REGISTERS * S::f32s::LEN;
     for (vectors, panel) in zip(vectors.chunks(height * dim), panels.chunks_mut(height * dim)) {
         for (row, vector) in vectors.chunks_exact(dim).enumerate() {
@@ -71,7 +40,7 @@ fn transpose<S: Simd>(_: S, vectors: &[f32], dim: usize, panels: &mut [f32]) {
 }
 
 #[simd]
-fn distances<S: Simd>(simd: S, shape: Shape, panels: &[f32], queries: &[f32], out: &mut [f32]) {
+fn measure<S: Simd>(simd: S, shape: Shape, panels: &[f32], queries: &[f32], out: &mut [f32]) {
     let (height, count) = (REGISTERS * S::f32s::LEN, shape.queries);
     for (panel, out) in zip(panels.chunks(height * shape.dim), out.chunks_mut(height * count)) {
         let mut query = 0;

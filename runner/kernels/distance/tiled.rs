@@ -1,47 +1,45 @@
-//! Distances as `|x|² + |q|² - 2 x·q`, with a lane for each query: a matrix product, in half the
-//! arithmetic of differences.
+//! Distances from dot products, with a lane for each query: a matrix product.
 //!
-//! Both sides are first centered on the mean query, which keeps the norms small wherever the data
-//! lies. The distances that cancellation may still have spoilt are computed again directly.
+//! A squared distance is `|x|² + |q|² - 2 x·q`, in half the arithmetic of differences. Both sides
+//! are first centered on the mean query, which keeps the norms small wherever the data lies. The
+//! distances that cancellation may still have spoilt are computed again directly.
 
 use std::iter::zip;
 
-use anyhow::Result;
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
-use rayon::prelude::*;
 
-use super::{Shape, direct, first_rows, has_32_registers, load, task_rows};
+use super::{Metric, direct, doubtful_share, first_rows, has_32_registers, inverse_length, load};
 use crate::data::Array;
 use crate::kernels::prefetch::prefetch;
-use crate::model::{Case, Cost};
-use crate::op::{CpuCx, CpuVariant, Needs, Skip};
 
 /// A tile is this many rows by a panel of queries: 24 sums in 32 registers, or 12 in 16.
 const TILE_ROWS: usize = 6;
 
 /// Rows that are centered together, and meet each panel while it is in the cache.
-const BLOCK_ROWS: usize = 4 * TILE_ROWS;
+pub const BLOCK_ROWS: usize = 4 * TILE_ROWS;
 
 /// Lanes in the widest register.
 const MOST_LANES: usize = 16;
 
-pub struct Tiled;
-
+/// Queries, packed for tiles.
 #[derive(Default)]
-pub struct Scratch {
+pub struct Panels {
+    metric: Metric,
     center: Array,
     panels: Array,
-    blocks: Array,
 }
 
 /// A call's queries, as tiles read them.
 struct Queries<'a> {
-    shape: Shape,
+    metric: Metric,
+    dim: usize,
+    count: usize,
     doubtful_share: f32,
     original: &'a [f32],
     center: &'a [f32],
     /// Each panel has a line for each centered component, times -2, and then a line of norms.
+    /// Other metrics than `l2` have the origin as their center, and -1 as their factor.
     panels: &'a [f32],
 }
 
@@ -52,48 +50,42 @@ struct Rows<'a> {
     norms: &'a [f32],
 }
 
-impl CpuVariant for Tiled {
-    type Prepared = ();
-    type Scratch = Scratch;
-
-    fn needs(&self, case: &Case, _: &Cost) -> Result<Needs, Skip> {
-        let shape = Shape::of(case)?;
-        shape.unless_products_pay()?;
-        Ok(Needs::memory(4 * (panels_len(shape) + blocks_len(shape))))
+impl Panels {
+    /// The `f32`s that packed queries take.
+    pub fn len(dim: usize, queries: usize) -> usize {
+        queries.next_multiple_of(MOST_LANES) * (dim + 1)
     }
 
-    fn call(&self, cx: &mut CpuCx, (): &(), scratch: &mut Scratch) -> Result<()> {
-        let shape = Shape::of(cx.case)?;
-        let (vectors, original) = (cx.inputs.slice("vectors")?, cx.inputs.slice("queries")?);
-        let (level, rows) = (Level::new(), task_rows(shape));
-        let center = scratch.center.reuse_as(shape.dim);
-        let panels = scratch.panels.reuse_as(panels_len(shape));
-        dispatch!(level, simd => pack_queries(simd, shape, original, center, panels));
-        let queries =
-            Queries { shape, doubtful_share: shape.doubtful_share(), original, center, panels };
-
-        let out = cx.out.room("distances", shape.rows * shape.queries);
-        let blocks = scratch.blocks.reuse_as(blocks_len(shape)).par_chunks_mut(block_len(shape));
-        let tasks =
-            vectors.par_chunks(rows * shape.dim).zip(out.par_chunks_mut(rows * shape.queries));
-        tasks.zip(blocks).for_each(|((vectors, out), block)| {
-            dispatch!(level, simd => distances(simd, vectors, &queries, block, out));
-        });
-        Ok(())
+    /// The room that [`distances`](Self::distances) needs: whole cache lines, so that tasks share none.
+    pub fn room_len(dim: usize) -> usize {
+        (BLOCK_ROWS * dim).next_multiple_of(32)
     }
-}
 
-fn panels_len(shape: Shape) -> usize {
-    shape.queries.next_multiple_of(MOST_LANES) * (shape.dim + 1)
-}
+    /// Queries are taken in multiples of this.
+    pub fn lanes() -> usize {
+        fn lanes<S: Simd>(_: S) -> usize {
+            S::f32s::LEN
+        }
+        dispatch!(Level::new(), simd => lanes(simd))
+    }
 
-/// Whole cache lines, so that tasks share none.
-fn block_len(shape: Shape) -> usize {
-    (BLOCK_ROWS * shape.dim).next_multiple_of(32)
-}
+    /// For the cosine, the queries must have unit length.
+    pub fn pack(&mut self, metric: Metric, dim: usize, queries: &[f32]) {
+        self.metric = metric;
+        let center = self.center.reuse_as(dim);
+        let panels = self.panels.reuse_as(Self::len(dim, queries.len() / dim));
+        dispatch!(Level::new(), simd => pack_queries(simd, metric, queries, center, panels));
+    }
 
-fn blocks_len(shape: Shape) -> usize {
-    shape.rows.div_ceil(task_rows(shape)) * block_len(shape)
+    /// Fills `out` with the distance from each of `vectors` to each of the packed queries, which
+    /// were `original`.
+    pub fn distances(&self, vectors: &[f32], original: &[f32], room: &mut [f32], out: &mut [f32]) {
+        let (center, panels, metric) = (self.center.cast(), self.panels.cast(), self.metric);
+        let (dim, count) = (center.len(), original.len() / center.len());
+        let doubtful_share = doubtful_share(dim);
+        let queries = Queries { metric, dim, count, doubtful_share, original, center, panels };
+        dispatch!(Level::new(), simd => measure(simd, vectors, &queries, room, out));
+    }
 }
 
 /// The queries in a panel. The last has as few registers as will hold what is left.
@@ -105,12 +97,13 @@ const fn panel_width<S: Simd>() -> usize {
 #[simd]
 fn pack_queries<S: Simd>(
     _: S,
-    shape: Shape,
+    metric: Metric,
     queries: &[f32],
     center: &mut [f32],
     panels: &mut [f32],
 ) {
-    let (dim, full, weight) = (shape.dim, panel_width::<S>(), 1.0 / shape.queries as f32);
+    let (dim, full, weight) = (center.len(), panel_width::<S>(), center.len() as f32 / queries.len() as f32);
+    let (weight, factor) = if metric == Metric::L2 { (weight, -2.0) } else { (0.0, -1.0) };
     center.fill(0.0);
     for query in queries.chunks_exact(dim) {
         zip(&mut *center, query).for_each(|(mean, value)| *mean += value * weight);
@@ -121,7 +114,7 @@ fn pack_queries<S: Simd>(
         let (lines, norms) = panel.split_at_mut(width * dim);
         for (k, line) in lines.chunks_exact_mut(width).enumerate() {
             for (slot, query) in zip(&mut *line, queries.chunks_exact(dim)) {
-                *slot = -2.0 * (query[k] - center[k]);
+                *slot = factor * (query[k] - center[k]);
             }
             zip(&mut *norms, line).for_each(|(norm, value)| *norm += 0.25 * *value * *value);
         }
@@ -129,14 +122,14 @@ fn pack_queries<S: Simd>(
 }
 
 #[simd]
-fn distances<S: Simd>(
+fn measure<S: Simd>(
     simd: S,
     vectors: &[f32],
     queries: &Queries,
     centered: &mut [f32],
     out: &mut [f32],
 ) {
-    let Shape { dim, queries: count, .. } = queries.shape;
+    let Queries { dim, count, .. } = *queries;
     let mut norms = [0.0; BLOCK_ROWS];
     for (block, out) in zip(vectors.chunks(BLOCK_ROWS * dim), out.chunks_mut(BLOCK_ROWS * count)) {
         let rows = zip(block.chunks_exact(dim), centered.chunks_exact_mut(dim));
@@ -189,25 +182,29 @@ fn tile<S: Simd, const W: usize>(
     first: usize,
     out: &mut [f32],
 ) {
-    let (Shape { dim, queries: count, .. }, lanes) = (queries.shape, S::f32s::LEN);
+    let (&Queries { metric, dim, count, .. }, lanes) = (queries, S::f32s::LEN);
     let (lines, norms) = queries.panels[first * (dim + 1)..].split_at(W * lanes * dim);
     let query_norms = load::<S, W>(simd, norms);
     let products = products::<S, W>(simd, rows, lines, dim);
     for row in 0..TILE_ROWS {
         let Some(out) = out.get_mut(row * count..(row + 1) * count) else { break };
+        let scale = if metric == Metric::Cosine { inverse_length(rows.norms[row]) } else { 1.0 };
         for register in 0..W {
             let (query, norms) =
                 (first + register * lanes, query_norms[register] + rows.norms[row]);
-            let distances = norms + products[row][register];
+            let distances = match metric {
+                Metric::L2 => norms + products[row][register],
+                Metric::Dot => products[row][register],
+                Metric::Cosine => products[row][register] * scale + 1.0,
+            };
             match out.get_mut(query..query + lanes) {
                 Some(slots) => distances.store_slice(slots),
                 None => out[query..].copy_from_slice(&distances.as_slice()[..count - query]),
             }
             let doubtful = distances.simd_lt(norms * queries.doubtful_share);
-            if doubtful.any_true() {
+            if metric == Metric::L2 && doubtful.any_true() {
                 let (vector, queries) = (&rows.original[row * dim..][..dim], queries.original);
                 redo(
-                    simd,
                     vector,
                     &queries[query * dim..],
                     doubtful.to_bitmask(),
@@ -245,9 +242,9 @@ fn products<S: Simd, const W: usize>(
 /// Computes directly the distances to the queries whose bits are set in `chosen`.
 #[cold]
 #[inline(never)]
-fn redo<S: Simd>(simd: S, vector: &[f32], queries: &[f32], chosen: u64, out: &mut [f32]) {
-    let pairs = zip(queries.chunks_exact(vector.len()), out.chunks_mut(1)).take(S::f32s::LEN);
+fn redo(vector: &[f32], queries: &[f32], chosen: u64, out: &mut [f32]) {
+    let pairs = zip(queries.chunks_exact(vector.len()), out.chunks_mut(1)).take(MOST_LANES);
     for (_, (query, slot)) in pairs.enumerate().filter(|(lane, _)| chosen >> lane & 1 == 1) {
-        direct::distances(simd, vector, query, vector.len(), slot);
+        direct::distances(Metric::L2, vector, query, vector.len(), slot);
     }
 }
