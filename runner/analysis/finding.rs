@@ -5,7 +5,7 @@ use super::crossing::{Stretch, stretches};
 use super::curve::{Curve, Point};
 use super::summary::Timed;
 use super::survey::Survey;
-use crate::model::{CaseResult, Outcome, Regime, Series, SeriesId, Span, VerdictKind};
+use crate::model::{CaseResult, Machine, Outcome, Regime, Series, SeriesId, Span, VerdictKind};
 
 /// A trend says little about sizes further off than this.
 const FURTHEST_PROJECTION: f64 = 64.0;
@@ -87,7 +87,7 @@ impl<'a> Finding<'a> {
     }
 
     /// The calls after which the GPU, set-up included, is ahead of every CPU variant with its own.
-    pub fn reuse(&self) -> Option<u64> {
+    pub fn reuse(&self, machine: &Machine) -> Option<u64> {
         if !self.is_win() || self.curve.regime == Regime::Transfer {
             return None;
         }
@@ -95,7 +95,7 @@ impl<'a> Finding<'a> {
         let time = |timed: &Timed, regime| nanoseconds_in(case, &timed.series.id, regime);
         let gpu_setup = match case.cost.picked_bytes {
             // `transfer` ships only the rows of one call, and residence takes them all.
-            Some(_) => case.cost.stored_bytes as f64 / self.survey.machine.ceilings.upload? * 1e9,
+            Some(_) => case.cost.stored_bytes as f64 / machine.ceilings.upload? * 1e9,
             None => time(gpu, Regime::Transfer)? - time(gpu, Regime::Resident)?,
         };
         let calls = |cpu: &Timed| {

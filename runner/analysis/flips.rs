@@ -21,7 +21,7 @@ pub fn flips(finding: &Finding, machine: &Machine) -> Vec<String> {
     let settling = not_won.iter().filter_map(|curve| settle(survey, curve));
     let mut flips: Vec<_> = settling.collect();
     flips.dedup();
-    flips.extend(more_reuse(finding));
+    flips.extend(more_reuse(finding, machine));
     flips.extend(not_won.iter().find_map(|curve| fewer_cores(survey, curve)));
     flips.extend(transfer.and_then(|curve| faster_bus(survey, curve, machine)));
     flips.extend(faster_cpu(finding));
@@ -52,11 +52,11 @@ fn settle(survey: &Survey, curve: &Curve) -> Option<String> {
     Some(format!("{place}, {speedup} is too near the {margin} margin to call. {advice}."))
 }
 
-fn more_reuse(finding: &Finding) -> Option<String> {
+fn more_reuse(finding: &Finding, machine: &Machine) -> Option<String> {
     Some(format!(
         "{}, the upload and preparation are repaid after {} on the same data.",
         capitalized(&finding.survey.at(finding.point.x)),
-        counted(finding.reuse()?, "call"),
+        counted(finding.reuse(machine)?, "call"),
     ))
 }
 

@@ -133,7 +133,7 @@ fn found(run: &Run, finding: &Finding, blank: Verdict) -> Verdict {
         variant: Some(contest.gpu().series.id.variant.clone()),
         opponent: Some(contest.cpu().series.id.variant.clone()),
         opponent_threads: Some(contest.cpu().series.id.threads),
-        reuse: finding.reuse(),
+        reuse: finding.reuse(machine),
         projected_win,
         range: range(finding),
         reason: reason(finding, machine),

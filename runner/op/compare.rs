@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
-use crate::data::{Array, Data, Dtype};
+use crate::data::{Array, Data, Dtype, Half};
 use crate::model::{Checked, Tolerance};
 
 /// The elements of an output that go into the answer.
@@ -79,6 +79,7 @@ fn number(array: &Array, at: usize) -> f64 {
     match array.dtype() {
         Dtype::F32 => array.cast::<f32>()[at].into(),
         Dtype::F64 => array.cast::<f64>()[at],
+        Dtype::F16 => array.cast::<Half>()[at].to_f32().into(),
         Dtype::U8 | Dtype::U32 | Dtype::I32 | Dtype::U64 | Dtype::I64 => {
             whole(array, at).unwrap_or_default() as f64
         }

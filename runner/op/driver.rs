@@ -36,12 +36,18 @@ impl Inputs {
         let per_call = op.inputs.iter().filter(|input| input.per_call);
         let shares = |version: &Data| {
             let mut stored = version.arrays().filter(|(name, _)| !op.is_per_call(name)).peekable();
-            let same = |(name, array)| versions[0].array(name).is_ok_and(|own| ptr::eq(own, array));
+            let same = |(name, array): (&str, &_)| {
+                versions[0].array(name).is_ok_and(|own| ptr::eq(own, array))
+            };
             stored.peek().is_some() && stored.all(same)
         };
         Arc::new(Self {
             case,
-            stored_versions: versions.len().min(if versions.iter().all(shares) { 1 } else { usize::MAX }),
+            stored_versions: versions.len().min(if versions.iter().all(shares) {
+                1
+            } else {
+                usize::MAX
+            }),
             versions,
             per_call: per_call.map(|input| input.name.clone()).collect(),
             #[cfg(feature = "gpu")]

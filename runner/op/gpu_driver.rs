@@ -84,7 +84,8 @@ impl GpuPrepared {
     }
 
     fn stored(&self, version: usize) -> &DeviceData {
-        &self.inputs.on_device.get().expect("allocated before preparing")[self.inputs.stored_index(version)]
+        &self.inputs.on_device.get().expect("allocated before preparing")
+            [self.inputs.stored_index(version)]
     }
 }
 

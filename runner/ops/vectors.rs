@@ -38,31 +38,31 @@ pub fn info(name: &str, about: &str) -> OpInfo {
 
 /// Sets `dim` from the files. No stored component may be beyond ±`largest`.
 pub fn resolve(case: &mut Case, files: &Files, largest: f32) -> Result<()> {
-        let mut decided_by = None;
-        for (name, largest) in [("vectors", largest), ("queries", LARGEST_COMPONENT)] {
-            let Some(file) = files.get(name) else { continue };
-            check_components(file, largest)?;
-            let (width, origin) = (file.array.width(), &file.origin);
-            if !case.has("dim") {
-                case.params.insert("dim".into(), width.into());
-                decided_by = Some(origin);
-            }
-            let dim = case.count("dim")?;
-            match decided_by {
-                _ if width == dim => {}
-                Some(other) => bail!(
-                    "{origin} has {width} dimensions, but {other} has {dim}; choose the same \
-                     from both, as with `columns = [0, {}]`",
-                    width.min(dim)
-                ),
-                None => bail!(
-                    "{origin} has {width} dimensions, but `dim` is {dim}; remove `dim`, or \
-                     choose the file's `columns`"
-                ),
-            }
+    let mut decided_by = None;
+    for (name, largest) in [("vectors", largest), ("queries", LARGEST_COMPONENT)] {
+        let Some(file) = files.get(name) else { continue };
+        check_components(file, largest)?;
+        let (width, origin) = (file.array.width(), &file.origin);
+        if !case.has("dim") {
+            case.params.insert("dim".into(), width.into());
+            decided_by = Some(origin);
         }
-        Ok(())
+        let dim = case.count("dim")?;
+        match decided_by {
+            _ if width == dim => {}
+            Some(other) => bail!(
+                "{origin} has {width} dimensions, but {other} has {dim}; choose the same \
+                     from both, as with `columns = [0, {}]`",
+                width.min(dim)
+            ),
+            None => bail!(
+                "{origin} has {width} dimensions, but `dim` is {dim}; remove `dim`, or \
+                     choose the file's `columns`"
+            ),
+        }
     }
+    Ok(())
+}
 
 fn check_components(file: &FileData, largest: f32) -> Result<()> {
     let components = file.array.as_slice::<f32>()?;

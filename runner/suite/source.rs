@@ -14,10 +14,11 @@ use super::project;
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// The first is the default.
-const EMBEDDED: [(&str, &str); 3] = [
+const EMBEDDED: [(&str, &str); 4] = [
     ("core", include_str!("../../suites/core.toml")),
     ("large", include_str!("../../suites/large.toml")),
     ("smoke", include_str!("../../suites/smoke.toml")),
+    ("vectors", include_str!("../../suites/vectors.toml")),
 ];
 
 /// Text that faults can point into.

@@ -31,7 +31,13 @@ pub fn distances(metric: Metric, vectors: &[f32], queries: &[f32], dim: usize, o
 }
 
 #[simd]
-fn measure<S: Simd, const M: u8>(simd: S, vectors: &[f32], queries: &[f32], dim: usize, out: &mut [f32]) {
+fn measure<S: Simd, const M: u8>(
+    simd: S,
+    vectors: &[f32],
+    queries: &[f32],
+    dim: usize,
+    out: &mut [f32],
+) {
     match dim {
         1 => short_rows::<M, 1>(vectors, queries, out),
         2 => short_rows::<M, 2>(vectors, queries, out),
@@ -144,7 +150,13 @@ fn block<S: Simd, V: SimdFloat<S, Element = f32>, const M: u8, const R: usize, c
 }
 
 #[inline(always)]
-fn add_step<S: Simd, V: SimdFloat<S, Element = f32>, const M: u8, const R: usize, const Q: usize>(
+fn add_step<
+    S: Simd,
+    V: SimdFloat<S, Element = f32>,
+    const M: u8,
+    const R: usize,
+    const Q: usize,
+>(
     simd: S,
     (sums, norms): &mut ([[V; Q]; R], [V; R]),
     vectors: [&[f32]; R],

@@ -102,7 +102,8 @@ fn pack_queries<S: Simd>(
     center: &mut [f32],
     panels: &mut [f32],
 ) {
-    let (dim, full, weight) = (center.len(), panel_width::<S>(), center.len() as f32 / queries.len() as f32);
+    let (dim, full, weight) =
+        (center.len(), panel_width::<S>(), center.len() as f32 / queries.len() as f32);
     let (weight, factor) = if metric == Metric::L2 { (weight, -2.0) } else { (0.0, -1.0) };
     center.fill(0.0);
     for query in queries.chunks_exact(dim) {
@@ -204,12 +205,7 @@ fn tile<S: Simd, const W: usize>(
             let doubtful = distances.simd_lt(norms * queries.doubtful_share);
             if metric == Metric::L2 && doubtful.any_true() {
                 let (vector, queries) = (&rows.original[row * dim..][..dim], queries.original);
-                redo(
-                    vector,
-                    &queries[query * dim..],
-                    doubtful.to_bitmask(),
-                    &mut out[query..],
-                );
+                redo(vector, &queries[query * dim..], doubtful.to_bitmask(), &mut out[query..]);
             }
         }
     }

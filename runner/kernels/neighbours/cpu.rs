@@ -76,7 +76,7 @@ impl Scratch {
 
 /// Fills `rows` and `distances`, on at most `threads` of the current pool's.
 pub fn run(
-    mut call: Call,
+    call: Call,
     threads: usize,
     scratch: &mut Scratch,
     rows: &mut [u32],
@@ -90,8 +90,8 @@ pub fn run(
             let scale = inverse_length(query.iter().map(|value| value * value).sum());
             unit_queries.extend(query.iter().map(|value| value * scale));
         }
-        call.queries = unit_queries;
     }
+    let call = if metric == Metric::Cosine { Call { queries: unit_queries, ..call } } else { call };
 
     let (group, scored) = (call.group_queries(), call.search.scored_rows());
     let all_rows = scored * shape.queries.div_ceil(group);
@@ -155,7 +155,9 @@ impl Call<'_> {
         let copies = self.candidates.is_some() || self.search.dtype != Dtype::F32;
         match self.method {
             Method::Tiled => BLOCK_ROWS,
-            Method::Scan if copies => (2048 / self.search.shape.dim).clamp(1, 256).next_multiple_of(4),
+            Method::Scan if copies => {
+                (2048 / self.search.shape.dim).clamp(1, 256).next_multiple_of(4)
+            }
             Method::Scan => 256,
         }
     }
@@ -169,7 +171,8 @@ impl Call<'_> {
 impl Worker {
     /// Offers each query the rows at these places, among the vectors or among its candidates.
     fn measure(&mut self, call: &Call, queries: Range<usize>, places: Range<usize>) {
-        let (Search { shape: Shape { dim, .. }, metric, k, .. }, count) = (call.search, queries.len());
+        let (Search { shape: Shape { dim, .. }, metric, k, .. }, count) =
+            (call.search, queries.len());
         let (components, block_rows) = (call.components(&queries), call.block_rows());
         let list = call.candidates.map(|all| &all[queries.start * call.search.scored_rows()..]);
         let best = &mut self.best[queries];
@@ -244,7 +247,8 @@ impl Merger {
         self.best.cut(k);
         if call.method == Method::Tiled && metric == Metric::L2 {
             // Differences keep the digits that products lose, and so the ties.
-            let (query, room) = (call.components(&(query..query + 1)), first(&mut self.vector, dim));
+            let (query, room) =
+                (call.components(&(query..query + 1)), first(&mut self.vector, dim));
             for entry in &mut self.best.entries {
                 let (row, distance) = (entry.row() as usize, &mut [0.0]);
                 let vector = rows::consecutive(call.vectors, row..row + 1, room);

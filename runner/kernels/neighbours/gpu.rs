@@ -178,15 +178,23 @@ impl<R: Recorder> Passes<'_, R> {
         let minima = self.recorder.scratch("minima", shape.queries * blocks)?;
         let (kernel, mut recorded) = (tiling.kernel(self.measuring(TILED)), 0);
         for part in vectors.parts() {
-            let mut bindings = vec![("vectors", &part.slice), ("queries", queries), ("minima", &minima)];
+            let mut bindings =
+                vec![("vectors", &part.slice), ("queries", queries), ("minima", &minima)];
             bindings.extend(packed.iter().map(|(name, slice)| (*name, slice)));
             for first_row in (0..part.rows).step_by(tiling.submit_rows()) {
                 let rows = tiling.submit_rows().min(part.rows - first_row);
                 self.pace(&mut recorded, rows, tiling.submit_rows())?;
-                let (first_block, shift) = ((part.first_row + first_row) / block_rows, block_rows.ilog2() as usize);
-                let params = [first_row, rows, part.rows, shape.queries, first_block, blocks, shift];
+                let (first_block, shift) =
+                    ((part.first_row + first_row) / block_rows, block_rows.ilog2() as usize);
+                let params =
+                    [first_row, rows, part.rows, shape.queries, first_block, blocks, shift];
                 let groups = Tiling(Shape { rows, ..shape }).groups();
-                self.recorder.stream().dispatch(&kernel, &bindings, &params.map(|n| n as u32), groups)?;
+                self.recorder.stream().dispatch(
+                    &kernel,
+                    &bindings,
+                    &params.map(|n| n as u32),
+                    groups,
+                )?;
             }
         }
         self.merge(&minima, None, blocks)
@@ -201,7 +209,8 @@ impl<R: Recorder> Passes<'_, R> {
         let lists = vectors.parts().iter().map(|part| spans_in(part.rows)).sum();
         let best = self.next_lists(lists)?;
         let kernel = self.selecting(self.measuring(SCAN)).constant("PICKS", mode as u32);
-        let submit_spans = (direct_submit_rows(shape.dim, shape.queries) / span).clamp(1, MAX_GROUPS);
+        let submit_spans =
+            (direct_submit_rows(shape.dim, shape.queries) / span).clamp(1, MAX_GROUPS);
         let shift = if mode == Picks::Blocks { (positions / k).ilog2() as usize } else { 0 };
         let (mut list, mut recorded) = (0, 0);
         for part in vectors.parts() {
@@ -221,7 +230,12 @@ impl<R: Recorder> Passes<'_, R> {
                     [span, list, lists, shift],
                 ];
                 let params = params.map(|counts| counts.map(|count| count as u32));
-                self.recorder.stream().dispatch(&kernel, &bindings, &params, [shape.queries, spans])?;
+                self.recorder.stream().dispatch(
+                    &kernel,
+                    &bindings,
+                    &params,
+                    [shape.queries, spans],
+                )?;
                 list += spans;
             }
         }

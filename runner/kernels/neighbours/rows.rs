@@ -81,7 +81,8 @@ fn widen_listed<S: Simd>(_: S, vectors: &[Half], dim: usize, rows: &[u32], room:
 #[simd]
 fn widen_ahead<S: Simd>(_: S, halves: &[Half], room: &mut [f32]) {
     const LINE: usize = LINE_BYTES / 2;
-    let ((lines, tail), (rooms, tail_room)) = (halves.as_chunks::<LINE>(), room.as_chunks_mut::<LINE>());
+    let ((lines, tail), (rooms, tail_room)) =
+        (halves.as_chunks::<LINE>(), room.as_chunks_mut::<LINE>());
     for (line, room) in zip(lines, rooms) {
         prefetch(line, AHEAD_BYTES / 2);
         widen(room, line);

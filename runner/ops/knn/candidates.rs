@@ -27,7 +27,10 @@ pub fn resolve(case: &mut Case, file: &FileData) -> Result<()> {
     for (query, list) in file.array.as_slice::<f32>()?.chunks(width).enumerate() {
         seen.clear();
         let check = |&id: &f32| {
-            ensure!(id >= 0.0 && id.fract() == 0.0, "{id} is no row; count from 0, and pad with -1");
+            ensure!(
+                id >= 0.0 && id.fract() == 0.0,
+                "{id} is no row; count from 0, and pad with -1"
+            );
             ensure!(id < FIRST_INEXACT, "a file can only name rows below {FIRST_INEXACT}");
             ensure!((id as usize) < size, "{id} is beyond the {size} vectors; rows count from 0");
             ensure!(seen.insert(id as u32), "{id} is listed twice; pad with -1");

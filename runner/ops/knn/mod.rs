@@ -4,6 +4,7 @@
 //! lays them out.
 
 mod candidates;
+mod contract;
 mod oracle;
 mod variants;
 
@@ -19,7 +20,9 @@ use crate::op::{Op, Registry, Source};
 pub const NAME: &str = "knn";
 
 pub(super) fn register(registry: &mut Registry) {
-    variants::register(registry.add(Knn));
+    let op = registry.add(Knn);
+    variants::register(op);
+    contract::register(op);
 }
 
 /// What a case, with its defaults, asks for.
@@ -69,7 +72,8 @@ impl Op for Knn {
             shape.rows
         );
         let list_bytes = vectors::bytes(shape.queries, count, Dtype::U32)?;
-        let picked = vectors::cost(Shape { rows: shape.queries * count, queries: 1, ..shape }, dtype)?;
+        let picked =
+            vectors::cost(Shape { rows: shape.queries * count, queries: 1, ..shape }, dtype)?;
         Ok(Cost {
             picked_bytes: Some(picked.stored_bytes),
             per_call_bytes: cost.per_call_bytes + list_bytes,

@@ -72,7 +72,8 @@ impl<'a> Oracle<'a> {
         let longest = reference.scalar("longest")?;
         let check_query = |query: usize| {
             let at = query * k..(query + 1) * k;
-            let got = zip(&distances[at.clone()], &rows[at.clone()]).map(|(&d, &row)| (d.into(), row));
+            let got =
+                zip(&distances[at.clone()], &rows[at.clone()]).map(|(&d, &row)| (d.into(), row));
             let wanted = zip(&least[at.clone()], &true_rows[at]).map(|(&d, &row)| (d, row));
             self.check_list(query, &got.collect::<Vec<_>>(), &wanted.collect::<Vec<_>>(), longest)
                 .with_context(|| format!("query {query}"))
@@ -80,11 +81,18 @@ impl<'a> Oracle<'a> {
         let found: Vec<_> = (0..queries).into_par_iter().map(check_query).collect();
         let found = found.into_iter().sum::<Result<usize>>()?;
         let wanted = true_rows.iter().filter(|&&row| row != NO_ROW).count();
-        let listed = |rows: &[u32]| rows.iter().take(ANSWERED_RANKS).filter(|&&row| row != NO_ROW).count();
+        let listed =
+            |rows: &[u32]| rows.iter().take(ANSWERED_RANKS).filter(|&&row| row != NO_ROW).count();
         let answered = || zip(rows.chunks(k), distances.chunks(k)).take(ANSWERED);
         Ok(Checked::default()
-            .answer("neighbours", answered().map(|(rows, _)| &rows[..listed(rows)]).collect::<Vec<_>>())
-            .answer("distances", answered().map(|(rows, all)| &all[..listed(rows)]).collect::<Vec<_>>())
+            .answer(
+                "neighbours",
+                answered().map(|(rows, _)| &rows[..listed(rows)]).collect::<Vec<_>>(),
+            )
+            .answer(
+                "distances",
+                answered().map(|(rows, all)| &all[..listed(rows)]).collect::<Vec<_>>(),
+            )
             .metric("recall", if wanted == 0 { 1.0 } else { found as f64 / wanted as f64 }))
     }
 
@@ -98,7 +106,10 @@ impl<'a> Oracle<'a> {
     ) -> Result<usize> {
         let count = wanted.iter().take_while(|(_, row)| *row != NO_ROW).count();
         let (got, padding) = got.split_at(count);
-        ensure!(padding.iter().all(|(_, row)| *row == NO_ROW), "there are only {count} rows to list");
+        ensure!(
+            padding.iter().all(|(_, row)| *row == NO_ROW),
+            "there are only {count} rows to list"
+        );
         let (components, mut vector) = (self.query(query), Vec::new());
         let allowed = self.allowance(length(components) * longest);
         for (rank, (&(distance, row), &(least, true_row))) in zip(got, wanted).enumerate() {
@@ -144,7 +155,8 @@ impl<'a> Oracle<'a> {
 
     /// The nearest of `rows` to each of `queries`, and the greatest length among them.
     fn nearest(&self, rows: &[u32], queries: std::ops::Range<usize>) -> (Vec<Vec<Neighbour>>, f64) {
-        let (mut lists, mut vector, mut longest) = (vec![Vec::new(); queries.len()], Vec::new(), 0.0);
+        let (mut lists, mut vector, mut longest) =
+            (vec![Vec::new(); queries.len()], Vec::new(), 0.0);
         for &row in rows.iter().filter(|&&row| row != NO_ROW) {
             self.widen(row, &mut vector);
             longest = length(&vector).max(longest);
@@ -172,7 +184,9 @@ impl<'a> Oracle<'a> {
         let at = row as usize * dim..(row as usize + 1) * dim;
         vector.clear();
         if self.vectors.dtype() == Dtype::F16 {
-            vector.extend(self.vectors.cast::<Half>()[at].iter().map(|half| f64::from(half.to_f32())));
+            vector.extend(
+                self.vectors.cast::<Half>()[at].iter().map(|half| f64::from(half.to_f32())),
+            );
         } else {
             vector.extend(self.vectors.cast::<f32>()[at].iter().map(|&value| f64::from(value)));
         }

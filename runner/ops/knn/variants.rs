@@ -45,8 +45,15 @@ impl CpuVariant for Method {
             candidates: search.candidates.map(|_| cx.inputs.slice("candidates")).transpose()?,
         };
         let len = search.shape.queries * search.k;
-        let [rows, distances] = cx.out.rooms([("rows", Dtype::U32, len), ("distances", Dtype::F32, len)]);
-        cpu::run(call, rayon::current_num_threads(), scratch, rows.cast_mut(), distances.cast_mut());
+        let [rows, distances] =
+            cx.out.rooms([("rows", Dtype::U32, len), ("distances", Dtype::F32, len)]);
+        cpu::run(
+            call,
+            rayon::current_num_threads(),
+            scratch,
+            rows.cast_mut(),
+            distances.cast_mut(),
+        );
         Ok(())
     }
 }
@@ -88,7 +95,10 @@ mod on_gpu {
                 method: *self,
                 vectors: cx.input(if gathered { "gathered" } else { "vectors" })?,
                 queries: cx.input("queries")?.whole()?,
-                candidates: search.candidates.map(|_| cx.input("candidates")?.whole()).transpose()?,
+                candidates: search
+                    .candidates
+                    .map(|_| cx.input("candidates")?.whole())
+                    .transpose()?,
                 gathered,
             };
             let gpu::Lists { rows, distances } = gpu::record(cx, call)?;

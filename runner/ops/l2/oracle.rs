@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use crate::data::{Array, Dtype};
 use crate::kernels::distance::{Shape, TOLERANCE};
-use crate::ops::vectors::{ANSWERED, UNDERFLOW, wide_sum};
 use crate::model::Facts;
+use crate::ops::vectors::{ANSWERED, UNDERFLOW, wide_sum};
 
 /// A near-duplicate is within this share of the mean distance.
 const NEAR: f64 = 1e-4;

@@ -59,7 +59,11 @@ fn lists_that_take_several_merges() {
 fn rows_in_the_worst_order() {
     let vectors: Vec<_> = (0..9000).rev().map(|row| row as f32).collect();
     let nearest: Vec<_> = (8990..9000).rev().collect();
-    assert_all_find(&case(9000, 1, 2, 100), &files(&vectors, &[0.0, -5.0], 1), json!([nearest, nearest]));
+    assert_all_find(
+        &case(9000, 1, 2, 100),
+        &files(&vectors, &[0.0, -5.0], 1),
+        json!([nearest, nearest]),
+    );
 }
 
 #[test]
@@ -69,7 +73,11 @@ fn copies_of_a_vector_go_by_their_rows() {
     let files = files(&vectors, &[0.0, 0.0, 9.0, 3.0, 1.0, 2.0], 3);
     for metric in METRICS {
         let last = if metric == "dot" { json!([8000, 0, 1]) } else { json!([0, 1, 2]) };
-        assert_all_find(&case(9000, 3, 2, 3).with("metric", metric), &files, json!([[8000, 0, 1], last]));
+        assert_all_find(
+            &case(9000, 3, 2, 3).with("metric", metric),
+            &files,
+            json!([[8000, 0, 1], last]),
+        );
     }
 }
 
@@ -77,7 +85,11 @@ fn copies_of_a_vector_go_by_their_rows() {
 fn a_vector_without_direction_is_at_right_angles_to_all() {
     let vectors = [-1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 2.0, 1.0, 0.0];
     let files = files(&vectors, &[1.0, 0.0, 0.0, 0.0, 0.0, 0.0], 3);
-    assert_all_find(&case(3, 3, 2, 3).with("metric", "cosine"), &files, json!([[2, 1, 0], [0, 1, 2]]));
+    assert_all_find(
+        &case(3, 3, 2, 3).with("metric", "cosine"),
+        &files,
+        json!([[2, 1, 0], [0, 1, 2]]),
+    );
 }
 
 #[test]
@@ -89,7 +101,9 @@ fn near_duplicates_far_from_the_origin() {
 
 #[test]
 fn candidates_are_gathered_or_picked() {
-    for (size, queries, candidates) in [(9000, 1, 3), (9000, 7, 1000), (300, 7, 300), (20_000, 2, 7000)] {
+    for (size, queries, candidates) in
+        [(9000, 1, 3), (9000, 7, 1000), (300, 7, 300), (20_000, 2, 7000)]
+    {
         assert_right(&case(size, 3, queries, 10).with("candidates", candidates));
     }
     let case = case(3000, 33, 3, 10).with("candidates", 500);
@@ -109,7 +123,8 @@ fn a_file_of_candidates_may_be_padded_and_cut() {
 fn candidates_change_with_the_seed() {
     let operator = REGISTRY.get("knn").unwrap();
     let source = Source { files: &Files::new(), scratch: &std::env::temp_dir() };
-    let (_, case) = operator.resolve(&case(99, 1, 2, 1).with("candidates", 9), source.files).unwrap();
+    let (_, case) =
+        operator.resolve(&case(99, 1, 2, 1).with("candidates", 9), source.files).unwrap();
     let lists = |seed| {
         let call = operator.op.generate_call(&Case { seed, ..case.clone() }, &source).unwrap();
         call.slice::<u32>("candidates").unwrap().to_vec()
