@@ -2,7 +2,7 @@
 //!
 //! An operator implements [`op::Op`], and its variants [`op::CpuVariant`] or `op::GpuVariant`.
 //! [`ops::builtin`] holds those that ship here, and `main!` gives a bench target those, its
-//! own, and the whole command line.
+//! own, and the whole command line. [`scorer`] lets an engine act on what was measured.
 
 #[cfg(feature = "gpu")]
 pub use wgpu;
@@ -15,6 +15,8 @@ pub mod model;
 pub mod op;
 pub mod ops;
 pub mod prelude;
+mod processor;
+pub mod scorer;
 
 #[cfg(feature = "cli")]
 pub mod analysis;

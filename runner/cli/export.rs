@@ -21,6 +21,8 @@ enum Format {
     Bencher,
     /// JSON for that action's `customSmallerIsBetter` tool
     GithubActionBenchmark,
+    /// The times by which the scorer chooses between the CPU and the GPU
+    Policy,
 }
 
 #[derive(clap::Args)]
@@ -58,5 +60,6 @@ fn render(format: Format, run: &Run) -> Result<String> {
         Format::Junit => export::junit(run),
         Format::Bencher => export::bencher(run),
         Format::GithubActionBenchmark => export::github_action_benchmark(run),
+        Format::Policy => export::policy(run),
     }
 }

@@ -19,6 +19,10 @@ impl Half {
         half::f16::from_bits(self.0).to_f32()
     }
 
+    pub fn is_finite(self) -> bool {
+        half::f16::from_bits(self.0).is_finite()
+    }
+
     /// [`to_f32`](Self::to_f32) for a finite value, with no branch, so that loops vectorize.
     #[inline(always)]
     pub fn finite_to_f32(self) -> f32 {
@@ -55,7 +59,7 @@ mod tests {
 
     #[test]
     fn every_finite_value_widens_exactly() {
-        for half in (0..=u16::MAX).map(Half).filter(|half| half.to_f32().is_finite()) {
+        for half in (0..=u16::MAX).map(Half).filter(|half| half.is_finite()) {
             assert_eq!(half.finite_to_f32().to_bits(), half.to_f32().to_bits(), "{half:?}");
         }
     }

@@ -162,6 +162,27 @@ impl BufferPool {
         key: (&'static str, usize),
         words: usize,
     ) -> Result<Slice> {
+        // With unified memory a result is then read where it lies.
+        self.reserve_mapped(gpu, key, words, BufferUsages::MAP_READ)
+    }
+
+    /// The same for a buffer that the host fills.
+    pub fn reserve_for_upload(
+        &mut self,
+        gpu: &Gpu,
+        key: (&'static str, usize),
+        words: usize,
+    ) -> Result<Slice> {
+        self.reserve_mapped(gpu, key, words, BufferUsages::MAP_WRITE)
+    }
+
+    fn reserve_mapped(
+        &mut self,
+        gpu: &Gpu,
+        key: (&'static str, usize),
+        words: usize,
+        mapping: BufferUsages,
+    ) -> Result<Slice> {
         let bytes = words as u64 * 4;
         if let Some(slice) = self.0.get_mut(&key).filter(|slice| slice.buffer.size() >= bytes) {
             slice.bytes = bytes;
@@ -173,8 +194,7 @@ impl BufferPool {
             | BufferUsages::INDIRECT
             | BufferUsages::COPY_SRC
             | BufferUsages::COPY_DST;
-        // With unified memory a result is then read where it lies.
-        usage.set(BufferUsages::MAP_READ, gpu.adapter().unified_memory);
+        usage.set(mapping, gpu.adapter().unified_memory);
         let slice = Slice { buffer: gpu.buffer(name, bytes, usage), offset: 0, bytes };
         gpu.healthy()?;
         self.0.insert(key, slice.clone());

@@ -10,7 +10,7 @@ use super::{Slice, Stream};
 /// While threads empty one readback buffer, the device fills the other.
 const READBACK_BYTES: usize = 16 << 20;
 
-/// Where a slice goes. It may be up to three bytes shorter than the slice.
+/// Where a slice goes. If that is shorter than the slice, it gets the slice's start.
 pub type Delivery<'a> = (Slice, &'a mut [u8]);
 
 impl Stream {

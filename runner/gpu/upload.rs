@@ -61,20 +61,25 @@ impl Staging {
 impl Stream {
     /// Copies `array` to `target`, which was allocated for it and which no recorded work uses.
     pub fn upload(&mut self, array: &Array, target: &DeviceArray, path: Upload) -> Result<()> {
-        let phase = self.clock.enter("upload");
         let mut rest = array.bytes();
-        for slice in target.parts().iter().map(|part| &part.slice).filter(|slice| !slice.is_empty())
-        {
-            let bytes = rest.split_off(..slice.bytes as usize).expect("parts cover the array");
-            match path {
-                Upload::Queue => self.upload_by_queue(bytes, slice),
-                Upload::Mapped if self.gpu.adapter().unified_memory => {
-                    self.gpu.map(&slice.buffer, MapMode::Write)?;
-                    write_mapped(slice, bytes)?;
-                    slice.buffer.unmap();
-                }
-                Upload::Mapped => self.upload_by_staging(bytes, slice)?,
+        target.parts().iter().try_for_each(|part| {
+            let bytes = rest.split_off(..part.slice.bytes as usize).expect("parts cover the array");
+            self.upload_bytes(bytes, &part.slice, path)
+        })
+    }
+
+    /// The same for the start of one buffer, which is as long as `bytes`.
+    pub fn upload_bytes(&mut self, bytes: &[u8], target: &Slice, path: Upload) -> Result<()> {
+        let phase = self.clock.enter("upload");
+        match path {
+            _ if bytes.is_empty() => {}
+            Upload::Queue => self.upload_by_queue(bytes, target),
+            Upload::Mapped if self.gpu.adapter().unified_memory => {
+                self.gpu.map(&target.buffer, MapMode::Write)?;
+                write_mapped(target, bytes)?;
+                target.buffer.unmap();
             }
+            Upload::Mapped => self.upload_by_staging(bytes, target)?,
         }
         self.clock.enter(phase);
         Ok(())

@@ -4,21 +4,16 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::Result;
-use fearless_simd::{Level, dispatch, prelude::*};
-use sysinfo::{CpuRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
+use crate::kernels::distance::lanes;
 use crate::model::{Cpu, Environment};
 
 pub fn cpu() -> Result<Cpu> {
-    let mut system = System::new()?;
-    system.refresh_cpu_list(CpuRefreshKind::nothing());
-    let threads = std::thread::available_parallelism()?.get();
-    fn vector_bits<S: Simd>(_: S) -> usize {
-        S::f32s::LEN * 32
-    }
-    let bits = dispatch!(Level::new(), simd => vector_bits(simd));
+    let (model, threads) = crate::processor::identify()?;
+    let bits = lanes() * 32;
     Ok(Cpu {
-        model: system.cpus().first().map_or("unknown", |cpu| cpu.brand()).trim().into(),
+        model,
         cores: System::physical_core_count().unwrap_or(threads),
         threads,
         simd: match (std::env::consts::ARCH, bits) {

@@ -5,6 +5,7 @@ const LAYERS: &[&[&str]] = &[
     &["report", "formats"],
     &["measure", "baseline", "store"],
     &["worker", "suite", "analysis"],
+    &["scorer"],
     &["ops", "declared", "machine", "protocol"],
     &["op"],
     &["kernels"],

@@ -16,6 +16,7 @@ mod protocol;
 mod readers;
 mod report;
 mod report_comparison;
+mod scorer;
 mod shaders;
 mod store;
 mod suite;

@@ -12,7 +12,7 @@ pub mod gpu;
 pub mod tiled;
 pub mod transposed;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, prelude::*};
 use rayon::prelude::*;
 
 use super::parallel::chunk_len;
@@ -73,6 +73,14 @@ impl Shape {
     pub fn tile_queries(self) -> usize {
         self.queries.next_power_of_two().clamp(16, 64)
     }
+}
+
+/// The `f32`s in one of this processor's registers.
+pub fn lanes() -> usize {
+    fn lanes<S: Simd>(_: S) -> usize {
+        S::f32s::LEN
+    }
+    dispatch!(Level::new(), simd => lanes(simd))
 }
 
 /// The place of the first component that is NaN, or beyond ±`largest`.

@@ -61,14 +61,6 @@ impl Panels {
         (BLOCK_ROWS * dim).next_multiple_of(32)
     }
 
-    /// Queries are taken in multiples of this.
-    pub fn lanes() -> usize {
-        fn lanes<S: Simd>(_: S) -> usize {
-            S::f32s::LEN
-        }
-        dispatch!(Level::new(), simd => lanes(simd))
-    }
-
     /// For the cosine, the queries must have unit length.
     pub fn pack(&mut self, metric: Metric, dim: usize, queries: &[f32]) {
         self.metric = metric;

@@ -11,8 +11,7 @@ pub mod rows;
 
 use anyhow::{Result, ensure};
 
-use super::distance::tiled::Panels;
-use super::distance::{Metric, Shape};
+use super::distance::{Metric, Shape, lanes};
 use crate::data::Dtype;
 use crate::model::Side;
 
@@ -94,7 +93,7 @@ impl Method {
         shape.queries.next_multiple_of(match self {
             Self::Scan => 1,
             Self::Tiled if side == Side::Gpu => shape.tile_queries(),
-            Self::Tiled => Panels::lanes(),
+            Self::Tiled => lanes(),
         })
     }
 }
