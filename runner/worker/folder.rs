@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::data::read::npy;
-use crate::data::{Data, Value};
+use crate::data::{Array, Data, Value};
 
 /// An array becomes `NAME.npy`, and a file the link `NAME.link`.
 pub fn save(folder: &Path, data: &Data) -> Result<()> {
@@ -33,12 +33,17 @@ pub fn link_rest(source: &Path, folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Loads results, in which `f16` is widened.
 pub fn load(folder: &Path) -> Result<Data> {
-    load_beside(Data::new(), folder)
+    add_missing(Data::new(), folder, npy::load)
 }
 
-/// Adds what `data` lacks.
-pub fn load_beside(mut data: Data, folder: &Path) -> Result<Data> {
+/// Adds the inputs that `data` lacks, in the types that they were saved in.
+pub fn load_beside(data: Data, folder: &Path) -> Result<Data> {
+    add_missing(data, folder, npy::load_saved)
+}
+
+fn add_missing(mut data: Data, folder: &Path, read: fn(&Path) -> Result<Array>) -> Result<Data> {
     for entry in
         fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
     {
@@ -50,7 +55,7 @@ pub fn load_beside(mut data: Data, folder: &Path) -> Result<Data> {
         if path.is_symlink() {
             data.insert(&name, fs::read_link(&path)?);
         } else {
-            data.insert(&name, npy::load_saved(&path)?);
+            data.insert(&name, read(&path)?);
         }
     }
     Ok(data)
