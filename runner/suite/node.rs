@@ -149,10 +149,23 @@ pub fn parse(source: &Rc<Source>, faults: &mut Faults) -> Option<Vec<Entry>> {
         let place = Place::new(source, error.span().unwrap_or_default());
         // One slip upsets the rest of its line.
         if last_line.replace(place.line()) != Some(place.line()) {
-            faults.add(place.fault("this is not valid TOML").label(error.message()));
+            let fault = place.fault("this is not valid TOML").label(error.message());
+            let line = source.text.lines().nth(place.line() - 1).unwrap_or_default();
+            faults.add(match line.chars().find(|&c| is_typographic(c)) {
+                Some(c) => fault.note(format!(
+                    "the line has U+{:04X}, as pasted text often does; type a plain space or quote",
+                    u32::from(c)
+                )),
+                None => fault,
+            });
         }
     }
     errors.is_empty().then(|| entries(table.get_ref(), source, 0))
+}
+
+/// A space or quote that looks like TOML's own.
+fn is_typographic(c: char) -> bool {
+    (c.is_whitespace() && !c.is_ascii()) || "‘’“”\u{200b}".contains(c)
 }
 
 fn entries(table: &DeTable, source: &Rc<Source>, offset: usize) -> Vec<Entry> {

@@ -311,6 +311,12 @@ fn suites_saved_on_windows_read_the_same() {
 }
 
 #[test]
+fn pasted_spaces_and_quotes_are_named() {
+    assert_refused(load(format!("{SUM}size =\u{a0}1")), "U+00A0");
+    assert_refused(load(format!("{SUM}size = “1Mi”")), "U+201C");
+}
+
+#[test]
 fn the_embedded_and_documented_suites_are_valid() {
     for name in ["core", "large", "smoke"] {
         assert_eq!(load_names(&[name], &Options::default()).unwrap()[0].suite, name);
