@@ -30,7 +30,7 @@ test: adapter
 	$(CARGO) test --locked $(PACKAGES)
 
 examples: adapter
-	$(CARGO) bench --locked $(PACKAGES) --profile dev --bench fft --bench tridiagonal
+	BREAKEVEN_LOCK=. $(CARGO) bench --locked $(PACKAGES) --profile dev --bench fft --bench tridiagonal
 
 test-with-peers:
 	$(WITH_PYTHON) $(MAKE) test

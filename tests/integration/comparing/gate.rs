@@ -109,6 +109,22 @@ fn a_fault_after_sampling_costs_only_its_own_series() {
 }
 
 #[test]
+fn a_worker_that_prints_rubbish_or_falls_silent_fails_with_the_cause() {
+    let rig = Rig::new();
+    rig.program("old", &takes(100));
+    for (code, cause) in [
+        ("s/.*samples_ns.*/Segmentation fault/;", "makes no sense: Segmentation fault"),
+        (r#"s/"samples_ns":[^]]*]/"samples_ns":"soon"/;"#, "makes no sense"),
+        ("/samples_ns/d;", "hung"),
+    ] {
+        rig.program("new", code);
+        rig.compare("--baseline-bin old --candidate-bin new --set timeout=3s").exits(3);
+        let change = rig.change();
+        assert!(change.reason.as_ref().unwrap().contains(cause), "{change:?}");
+    }
+}
+
+#[test]
 fn variants_and_ops_come_and_go() {
     let rig = Rig::new();
     let outside = Path::new(PROGRAM).with_file_name("examples/outside");
