@@ -11,14 +11,14 @@ PROFILE ?= release
 PACKAGES = --workspace --exclude gate-trial
 # Set it empty if the PATH already has these.
 WITH_PYTHON ?= sh scripts/with-tools.sh "python numpy python-duckdb ruff mypy"
-PYTHON_SOURCES = peers/breakeven examples/python-peer scripts/kill-trial.py
+PYTHON_SOURCES = peers/breakeven examples/python-peer scripts
 
 BREAKEVEN = $(CARGO) run --locked --profile $(PROFILE) --
 # Through the environment, so that the shell reads no revision as a command.
 export BASELINE
 COMPARE = compare $(if $(BASELINE),--baseline="$$BASELINE")
 
-.PHONY: bench compare test test-with-peers examples lint adapter
+.PHONY: bench compare test test-with-peers examples peers lint adapter
 
 bench: adapter
 	$(BREAKEVEN) $(if $(BASELINE),$(COMPARE),run) $(SUITE) $(ARGS)
@@ -34,6 +34,12 @@ examples: adapter
 
 test-with-peers:
 	$(WITH_PYTHON) $(MAKE) test
+
+peers: adapter
+	test -d target/peers || python3 -m venv target/peers
+	target/peers/bin/pip install -q -r peers/requirements.txt $(PEER_PACKAGES)
+	PATH="$(CURDIR)/target/peers/bin:$$PATH" $(BREAKEVEN) run $(or $(SUITE),peers) $(ARGS)
+	python3 scripts/race_table.py reports/latest/results.json
 
 lint:
 	$(WITH_PYTHON) ruff format --check --config peers/pyproject.toml $(PYTHON_SOURCES)

@@ -31,7 +31,11 @@ fn list_python_files() {
     let mut entries = Vec::new();
     for folder in ["peers/breakeven", "peers/breakeven/embedded"] {
         let paths = fs::read_dir(folder).expect("the package has it").flatten().map(|it| it.path());
-        entries.extend(paths.filter(|path| path.extension() == Some("py".as_ref())).map(entry));
+        entries.extend(
+            paths
+                .filter(|path| path.extension().is_some_and(|it| it == "py" || it == "cu"))
+                .map(entry),
+        );
     }
     entries.sort();
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

@@ -81,9 +81,11 @@ class Server:
 
     def load(self, request: Request) -> None:
         self.unload(request)
-        (setup, _), per_call = self.peer.ops[request["op"]], request["per_call"]
+        setup, _ = self.peer.ops[request["op"]]
         for folder in request["versions"]:
             case = Case(request["params"], request["threads"], read_inputs(Path(folder)))
+            # An op's input may be optional.
+            per_call = [name for name in request["per_call"] if name in case.inputs]
             self.versions.append(
                 OnHost(setup, case, per_call)
                 if self.device is None

@@ -108,12 +108,14 @@ pub fn wide_sum(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
 }
 
 /// `vectors` and `queries`, as `f32`.
-pub fn inputs(shape: Shape, seed: u64, files: &Files) -> Data {
+pub fn inputs(shape: Shape, seed: u64, files: &Files, with_duplicates: bool) -> Data {
     let queries = queries(shape, seed, files);
     let vectors = files.get("vectors").map(|file| file.array.clone()).unwrap_or_else(|| {
         let mut vectors = uniform(shape.rows, shape.dim, generate::stream(seed, "vectors"));
-        let mut rng = Rng::seed_from_u64(generate::stream(seed, "rows"));
-        plant_duplicates(shape, vectors.cast_mut(), queries.cast(), &mut rng);
+        if with_duplicates {
+            let mut rng = Rng::seed_from_u64(generate::stream(seed, "rows"));
+            plant_duplicates(shape, vectors.cast_mut(), queries.cast(), &mut rng);
+        }
         Arc::new(vectors)
     });
     Data::new().with("vectors", vectors).with("queries", queries)

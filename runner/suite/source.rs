@@ -14,11 +14,13 @@ use super::project;
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// The first is the default.
-const EMBEDDED: [(&str, &str); 4] = [
+const EMBEDDED: [(&str, &str); 6] = [
     ("core", include_str!("../../suites/core.toml")),
     ("large", include_str!("../../suites/large.toml")),
+    ("peers", include_str!("../../suites/peers.toml")),
     ("smoke", include_str!("../../suites/smoke.toml")),
     ("vectors", include_str!("../../suites/vectors.toml")),
+    ("wide", include_str!("../../suites/wide.toml")),
 ];
 
 /// Text that faults can point into.

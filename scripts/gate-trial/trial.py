@@ -81,7 +81,9 @@ def commit_edit(clone: Path, name: str, edit: Edit) -> None:
     path.write_text(source[:at] + edit.text + source[at:])
     # Keeps the first layout's worker, for a machine that cannot build.
     kept = shlex.quote(str(clone.parent / "workers" / name))
-    build = f"cargo build --release --locked && (test -e {kept} || cp target/release/breakeven {kept})"
+    build = (
+        f"cargo build --release --locked && (test -e {kept} || cp target/release/breakeven {kept})"
+    )
     recipe = f'build = {json.dumps(build)}\nworker = "target/release/breakeven"\n'
     (clone / "breakeven.toml").write_text(recipe)
     git(clone, "commit", "-qam", name)
@@ -179,7 +181,9 @@ def criterion(args: argparse.Namespace) -> None:
     for claim in ("has regressed", "has improved"):
         counts = [run.count(claim) for run in runs[1:]]
         some = sum(count > 0 for count in counts)
-        print(f"{claim}: {sum(counts)} of {cases * args.count} cases, in {some} of {args.count} runs")
+        print(
+            f"{claim}: {sum(counts)} of {cases * args.count} cases, in {some} of {args.count} runs"
+        )
     print(f"seconds a case, both sides: {2 * (time.monotonic() - start) / len(runs) / cases:.1f}")
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Callable
 
 import numpy as np
 
@@ -18,6 +19,21 @@ def bounds(case: Case) -> tuple[Any, Any]:
         high = None if high == 2**31 - 1 and low is not None else high
     low, high = (None if end is None else dtype.type(end) for end in (low, high))
     return low, high
+
+
+def passes(case: Case, values: Any) -> Any:
+    """A filter's mask, in any library whose arrays compare with numbers."""
+    low, high = (end if end is None else end.item() for end in bounds(case))
+    if low is None:
+        return values <= high
+    return values >= low if high is None else (values >= low) & (values <= high)
+
+
+def each(result: Any, convert: Callable[[Any], Any]) -> Any:
+    """Converts an array, or those of a tuple or a dictionary."""
+    if isinstance(result, dict):
+        return {name: convert(array) for name, array in result.items()}
+    return tuple(map(convert, result)) if isinstance(result, tuple) else convert(result)
 
 
 def total(case: Case, value: Any) -> Outputs:
@@ -36,3 +52,30 @@ def groups(keys: Any, counts: Any, sums: Any = 0) -> Outputs:
     table = np.empty(len(keys), [("key", np.uint32), ("count", np.uint32), ("sum", np.int64)])
     table["key"], table["count"], table["sum"] = keys, counts, sums
     return {"groups": table.view(np.uint32)}
+
+
+def depths(levels: Any) -> Outputs:
+    """From signed depths, with -1 where no path leads."""
+    return {"depths": np.asarray(levels).astype(np.int32).view(np.uint32)}
+
+
+def without_duplicates(params: Mapping[str, Any]) -> str | None:
+    """Skips the cases that a matrix product gets wrong."""
+    if params["near_duplicates"]:
+        return "its matrix product loses near-duplicates; set `near_duplicates = false`"
+    return None
+
+
+def plain_search(params: Mapping[str, Any]) -> str | None:
+    plain = params["metric"] == "l2" and params["type"] == "f32" and "candidates" not in params
+    if plain and params["k"] <= params["size"]:
+        return None
+    return "it takes only `l2` over all of at least `k` f32 vectors"
+
+
+def neighbours(vectors: Any, queries: Any, rows: Any) -> Outputs:
+    """The rows that a matrix product chose, with their distances found again by differences."""
+    distances = np.square(vectors[rows] - queries[:, None, :]).sum(axis=2)
+    order = np.argsort(distances, axis=1)
+    rows, distances = (np.take_along_axis(each, order, axis=1) for each in (rows, distances))
+    return {"rows": rows.astype(np.uint32), "distances": distances}

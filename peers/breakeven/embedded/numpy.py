@@ -24,16 +24,10 @@ def total(case: Case) -> Call:
 
 @peer.op("filter")
 def between(case: Case) -> Call:
-    values, (low, high) = case.inputs["values"], _formats.bounds(case)
-
-    def mask() -> Any:
-        if low is None:
-            return values <= high
-        return values >= low if high is None else (values >= low) & (values <= high)
-
+    values = case.inputs["values"]
     if case.params["output"] == "count":
-        return Call(lambda: np.count_nonzero(mask()), _formats.count)
-    return Call(lambda: {"values": values.compress(mask())})
+        return Call(lambda: np.count_nonzero(_formats.passes(case, values)), _formats.count)
+    return Call(lambda: {"values": values.compress(_formats.passes(case, values))})
 
 
 @peer.op("l2")

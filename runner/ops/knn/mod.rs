@@ -85,7 +85,7 @@ impl Op for Knn {
 
     fn generate(&self, case: &Case, source: &Source) -> Result<Data> {
         let search = search(case)?;
-        let mut inputs = vectors::inputs(search.shape, case.seed, source.files);
+        let mut inputs = vectors::inputs(search.shape, case.seed, source.files, true);
         if search.dtype == Dtype::F16 {
             let singles = inputs.slice::<f32>("vectors")?;
             let halves = Array::from_fn(singles.len(), |at| Half::from_f32(singles[at]));

@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::vectors;
 use crate::data::{Data, Dtype, Files};
 use crate::kernels::distance::{LARGEST_COMPONENT, Shape};
-use crate::model::{Case, Checked, Cost, Facts, OpInfo};
+use crate::model::{Case, Checked, Cost, Facts, OpInfo, ParamKind};
 use crate::op::{Op, Registry, Source};
 
 pub fn register(registry: &mut Registry) {
@@ -28,7 +28,13 @@ struct L2;
 
 impl Op for L2 {
     fn info(&self) -> OpInfo {
-        vectors::info("l2", "Squared Euclidean distances from every vector to each query")
+        let about = "Whether generated vectors include copies and near copies of the queries";
+        vectors::info("l2", "Squared Euclidean distances from every vector to each query").param(
+            "near_duplicates",
+            ParamKind::Flag,
+            true,
+            about,
+        )
     }
 
     fn resolve(&self, case: &mut Case, files: &Files) -> Result<()> {
@@ -45,7 +51,8 @@ impl Op for L2 {
     }
 
     fn generate(&self, case: &Case, source: &Source) -> Result<Data> {
-        Ok(vectors::inputs(Shape::of(case)?, case.seed, source.files))
+        let with_duplicates = case.flag("near_duplicates")?;
+        Ok(vectors::inputs(Shape::of(case)?, case.seed, source.files, with_duplicates))
     }
 
     fn reference(&self, case: &Case, inputs: &Data) -> Result<Data> {

@@ -1,0 +1,52 @@
+"""Polars, on its own columns."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from breakeven import Call, Case, Peer, serve
+
+from . import _formats
+
+peer = Peer(f"Polars {pl.__version__}")
+
+
+def frame(case: Case, *names: str) -> pl.LazyFrame:
+    return pl.DataFrame({name: case.inputs[name] for name in names}).lazy()
+
+
+@peer.op("sum")
+def total(case: Case) -> Call:
+    # Polars lets a sum of i32 wrap.
+    values = pl.col("values").cast(pl.Int64) if case.params["type"] == "i32" else pl.col("values")
+    query = frame(case, "values").select(values.sum())
+    return Call(query.collect, lambda result: _formats.total(case, result.item()))
+
+
+@peer.op("filter")
+def between(case: Case) -> Call:
+    values = pl.col("values")
+    passes = _formats.passes(case, values)
+    if case.params["output"] == "count":
+        query = frame(case, "values").select(passes.sum())
+        return Call(query.collect, lambda result: _formats.count(result.item()))
+    query = frame(case, "values").filter(passes)
+    return Call(query.collect, lambda result: {"values": result["values"].to_numpy()})
+
+
+@peer.op("hash_join")
+def join(case: Case) -> Call:
+    build, probe = (frame(case, side).with_row_index(side[0]) for side in ("build", "probe"))
+    query = probe.join(build, left_on="probe", right_on="build").select("b", "p")
+    return Call(query.collect, lambda rows: _formats.pairs(rows["b"], rows["p"]))
+
+
+@peer.op("group_by")
+def group(case: Case) -> Call:
+    sums = [pl.col("values").cast(pl.Int64).sum()] if "values" in case.inputs else []
+    query = frame(case, *case.inputs).group_by("keys").agg(pl.len(), *sums)
+    return Call(query.collect, lambda table: _formats.groups(*(it.to_numpy() for it in table)))
+
+
+if __name__ == "__main__":
+    serve(peer)
