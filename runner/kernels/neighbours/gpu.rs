@@ -67,6 +67,8 @@ enum Picks {
 pub fn scratch_bytes(search: &Search, method: Method, limits: &Limits) -> Result<usize> {
     let Search { shape, k, candidates, .. } = *search;
     ensure!(shape.queries <= MAX_GROUPS, "a call takes {MAX_GROUPS} queries at most");
+    let selects = 8 * capacity(k) < limits.workgroup_bytes as usize;
+    ensure!(selects, "the adapter's workgroups have too little memory to select {k}");
     let part_rows = DeviceArray::part_rows(limits, shape.rows, search.row_bytes());
     let part_rows = part_rows.context("a vector exceeds the largest binding")?;
     let parts = shape.rows.div_ceil(part_rows).max(1);
@@ -113,6 +115,11 @@ pub fn record(recorder: &mut impl Recorder, call: Call) -> Result<Lists> {
     }
 }
 
+/// The entries of `common/best.wgsl`: `k`, a round, and enough more that sorting is rare.
+fn capacity(k: usize) -> usize {
+    (k + THREADS + THREADS / 2).next_power_of_two()
+}
+
 /// Balances selecting among the blocks against scanning the best of them again.
 fn block_rows(search: &Search, part_rows: usize) -> usize {
     let Shape { rows, dim, .. } = search.shape;
@@ -154,10 +161,8 @@ impl<R: Recorder> Passes<'_, R> {
             .constant("METRIC", metric as u32)
     }
 
-    /// Gives `common/best.wgsl` room for `k`, a round, and enough more that sorting is rare.
     fn selecting(&self, kernel: Kernel) -> Kernel {
-        let capacity = (self.call.search.k + THREADS + THREADS / 2).next_power_of_two();
-        kernel.constant("CAPACITY", capacity as u32)
+        kernel.constant("CAPACITY", capacity(self.call.search.k) as u32)
     }
 
     /// Ends the submit if `rows` more would take it past `most`.

@@ -18,7 +18,7 @@ use crate::model::Side;
 /// Pads a list of neighbours, or of candidates. As an `i32` it is -1.
 pub const NO_ROW: u32 = u32::MAX;
 
-/// As many as a GPU's workgroup can select in the memory that every adapter has.
+/// A GPU's workgroup selects them in its own memory.
 pub const MOST_NEIGHBOURS: usize = 1024;
 
 /// Beyond this, tiles are much the faster wherever they apply.
