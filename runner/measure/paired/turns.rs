@@ -19,7 +19,7 @@ pub fn side_by_side(
     versions: &[PathBuf],
     mut pairs: Vec<Sides<usize>>,
 ) -> Result<()> {
-    let mut rng = order(&sides.candidate, process);
+    let mut rng = order(sides.candidate, process);
     loop {
         let is_ok = |(side, index): (&&mut Measuring, usize)| side.result.series[index].is_ok();
         pairs.retain(|&pair| sides.as_ref().zip(pair).map(is_ok).both());
@@ -49,7 +49,7 @@ pub fn one_at_a_time(
     versions: &[PathBuf],
     pairs: &[Sides<usize>],
 ) -> Result<()> {
-    let candidate_first = order(&sides.candidate, process).random();
+    let candidate_first = order(sides.candidate, process).random();
     let visits = visits(sides, process, versions, pairs);
     visits.in_order(candidate_first).into_iter().try_for_each(Visit::measure)
 }
