@@ -11,7 +11,7 @@ PROFILE ?= release
 PACKAGES = --workspace --exclude gate-trial
 # Set it empty if the PATH already has these.
 WITH_PYTHON ?= sh scripts/with-tools.sh "python numpy python-duckdb ruff mypy"
-PYTHON_SOURCES = peers/breakeven examples/python-peer scripts
+PYTHON_SOURCES = peers/breakeven examples/python-peer scripts tests/data/orders
 
 BREAKEVEN = $(CARGO) run --locked --profile $(PROFILE) --
 # Through the environment, so that the shell reads no revision as a command.

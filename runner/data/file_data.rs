@@ -8,13 +8,13 @@ use super::Array;
 /// A case's file inputs, by input name.
 pub type Files = BTreeMap<String, FileData>;
 
-/// One input, read from the user's files. Vectors are rounded to `f32`, and fractions in text to
-/// the nearest `f64`; all else is exact.
+/// One input, read from the user's files. Vectors are rounded to `f32`, and text that is too long
+/// for a 64-bit decimal to the nearest `f64`; all else is exact.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FileData {
     /// By the input's kind:
-    /// - numbers: `i32` if they all fit, else `i64`; if any has a fraction, `f32` where that
-    ///   holds them all exactly, else `f64`. An array of `f32` stays one;
+    /// - numbers: integers and decimals as `i32` if they all fit, else `i64`; other numbers as
+    ///   `f32` where that holds them all exactly, else `f64`. An array of `f32` stays one;
     /// - keys: `u32`, equal exactly where the files' keys are equal;
     /// - vectors: `f32`, a row each;
     /// - edges: `u32`, in rows of source and target.
@@ -25,6 +25,10 @@ pub struct FileData {
     pub origin: String,
     /// The type that the file held: `integer`, `decimal`, `text`, or an array's own.
     pub file_type: String,
+    /// For numbers: how many of each integer's digits follow the decimal point.
+    pub scale: u32,
+    /// For keys: they are a dictionary's codes, not the file's own numbers.
+    pub encoded: bool,
     /// For edges: one more than the highest id, or the number that the file declares.
     pub vertices: usize,
     /// For edges: the file lists one direction of edges that go both ways.

@@ -1,6 +1,7 @@
 //! Typed arrays, their generators, and the readers of users' files.
 
 mod array;
+pub mod decimal;
 mod file_data;
 pub mod generate;
 mod half;

@@ -71,7 +71,8 @@ pub fn governor() -> Option<String> {
     system_files("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor").next()
 }
 
-fn cache_bytes() -> Option<u64> {
+/// The largest cache that one core has.
+pub fn cache_bytes() -> Option<u64> {
     if cfg!(target_os = "macos") {
         let size = |name| output("sysctl", &["-n", name])?.parse().ok();
         return ["hw.perflevel0.l2cachesize", "hw.l2cachesize", "hw.l3cachesize"]

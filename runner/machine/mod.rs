@@ -17,7 +17,7 @@ use crate::model::{Adapter, Ceilings, Cpu, Machine};
 
 pub use conditions::Conditions;
 pub use gpu_clocks::Waker;
-pub use host::memory_bytes;
+pub use host::{cache_bytes, memory_bytes};
 pub use lock::Lock;
 pub use scratch::Scratch;
 

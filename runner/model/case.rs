@@ -79,6 +79,18 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// Where calls find their inputs.
+    #[derive(Default)]
+    Cache {
+        /// Wherever the last call left them.
+        #[default]
+        Warm = "warm",
+        /// In no cache: calls rotate among more copies than one holds.
+        Cold = "cold",
+    }
+}
+
 /// Which columns of a table an input takes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -114,6 +126,7 @@ pub struct Case {
     /// The most CPU threads to use; left out, all.
     pub threads: Option<usize>,
     pub upload: Upload,
+    pub cache: Cache,
     /// More GPU variants, which the suite declares.
     #[serde(skip_serializing_if = "Kernels::is_empty")]
     pub kernels: Kernels,

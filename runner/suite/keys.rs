@@ -20,6 +20,7 @@ pub const BENCH_KEYS: &[&str] = &[
     "peers",
     "threads",
     "upload",
+    "cache",
     "idle",
     "margin",
     "threshold",

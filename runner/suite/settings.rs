@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::fault::Parsed;
 use super::node::Node;
 use super::param;
-use crate::model::{Bench, Upload};
+use crate::model::{Bench, Cache, Upload};
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -20,6 +20,10 @@ pub fn apply(bench: &mut Bench, key: &str, node: &Node) -> Parsed<()> {
         "upload" => {
             let names: Vec<_> = Upload::ALL.iter().map(|upload| upload.name()).collect();
             bench.template.upload = Upload::ALL[param::choice(key, node, &names)?];
+        }
+        "cache" => {
+            let names: Vec<_> = Cache::ALL.iter().map(|cache| cache.name()).collect();
+            bench.template.cache = Cache::ALL[param::choice(key, node, &names)?];
         }
         "margin" => bench.margin = margin(node)?,
         "threshold" => bench.threshold = threshold(node)?,

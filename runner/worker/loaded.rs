@@ -13,7 +13,7 @@ use super::peer::{self, Peers, Remote};
 use super::timing::{Pace, Subject, Timed};
 use super::{folder, plan};
 use crate::data::Data;
-use crate::model::{Block, Case, Checked, Cost, SeriesId};
+use crate::model::{Block, Cache, Case, Checked, Cost, Regime, SeriesId};
 use crate::op::{Caller, Devices, Inputs, Operator, Skip};
 use crate::protocol::Profile;
 
@@ -28,6 +28,7 @@ pub struct Loaded {
     devices: Devices,
     cost: Cost,
     inputs: Arc<Inputs>,
+    /// Of the first versions. Any others are copies of those.
     references: Vec<Data>,
     /// Where the versions came from, for peers to load.
     folders: Vec<PathBuf>,
@@ -36,6 +37,17 @@ pub struct Loaded {
     /// By variant, each with whether it mutates. Its regimes share it.
     callers: HashMap<String, (Box<dyn Caller>, bool)>,
     paces: HashMap<SeriesId, Pace>,
+    /// Series that read one copy of the inputs share a place in the rotation, so that none starts
+    /// on what another has just left in a cache.
+    places: HashMap<Holder, usize>,
+}
+
+/// Who holds the copy of the inputs that a series reads.
+#[derive(PartialEq, Eq, Hash)]
+enum Holder {
+    Host,
+    Device,
+    Peer(String),
 }
 
 impl Loaded {
@@ -51,7 +63,9 @@ impl Loaded {
             let first = inputs.first().filter(|_| cost.picked_bytes.is_some());
             let stored = first.map(|first| first.only(|name| !operator.info.is_per_call(name)));
             inputs.push(folder::load_beside(stored.unwrap_or_default(), &version.join("inputs"))?);
-            references.push(folder::load(&version.join("reference"))?);
+            if !versions[..references.len()].contains(version) {
+                references.push(folder::load(&version.join("reference"))?);
+            }
         }
         Ok(Self {
             devices: devices.clone(),
@@ -63,6 +77,7 @@ impl Loaded {
             out: Data::new(),
             callers: HashMap::new(),
             paces: HashMap::new(),
+            places: HashMap::new(),
         })
     }
 
@@ -109,6 +124,9 @@ impl Loaded {
         };
         let idle = self.inputs.case.idle_ns.map(Duration::from_nanos);
         settings.extend(idle.map(|it| ("idle".into(), humantime::format_duration(it).to_string())));
+        if self.inputs.case.cache == Cache::Cold {
+            settings.insert("cache".into(), Cache::Cold.to_string());
+        }
         Ok(Profile { kernel_ns, compile_ns, settings })
     }
 
@@ -118,10 +136,19 @@ impl Loaded {
         means: &mut Means,
         step: fn(&mut Timed) -> Result<T>,
     ) -> Result<T> {
-        let (versions, spaced) = (self.references.len(), self.inputs.case.idle_ns.is_some());
+        let (versions, spaced) = (self.folders.len(), self.inputs.case.idle_ns.is_some());
         let mut pace = self.paces.remove(series).unwrap_or_default();
+        let holder = match series.regime {
+            _ if self.inputs.case.peers.contains_key(&series.variant) => {
+                Holder::Peer(series.variant.clone())
+            }
+            Regime::Resident | Regime::Chained => Holder::Device,
+            _ => Holder::Host,
+        };
+        // It starts after the versions that the checks have read.
+        let mut calls = self.places.get(&holder).copied().unwrap_or(self.references.len());
         let mut run = |subject: &mut dyn Subject| {
-            step(&mut Timed { subject, versions, spaced, pace: &mut pace })
+            step(&mut Timed { subject, versions, spaced, pace: &mut pace, calls: &mut calls })
         };
         let done = match self.remote(series, means.peers)? {
             Some(mut remote) => run(&mut remote).and_then(|done| remote.rest().map(|()| done)),
@@ -131,6 +158,7 @@ impl Loaded {
             }
         };
         self.paces.insert(series.clone(), pace);
+        self.places.insert(holder, calls);
         done
     }
 
@@ -161,7 +189,7 @@ impl Loaded {
             caller: &mut **caller,
             mutates: *mutates,
             regime: series.regime,
-            versions: self.references.len(),
+            versions: self.folders.len(),
             idle: self.inputs.case.idle_ns.map(Duration::from_nanos),
             out: &mut self.out,
         })

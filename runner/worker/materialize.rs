@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::files::FileCache;
-use super::{folder, plan};
+use super::{folder, rotation};
 use crate::data::{Data, Files, generate};
 use crate::model::{Case, Facts};
 use crate::op::{Op, Operator, Source};
@@ -22,7 +22,7 @@ pub fn materialize(
     let sampled = files.sample(&operator.info, case)?;
     let (_, case) = operator.resolve(&sampled.case, &sampled.files)?;
     let cost = op.plan(&case, &sampled.files)?;
-    let count = plan::versions(&cost, sampled.varies);
+    let count = rotation::versions(&cost, sampled.varies);
     let versions: Vec<_> = (0..count).map(|version| root.join(version.to_string())).collect();
 
     // The first version has the suite's seed, so that its answer can be made again.
@@ -41,6 +41,9 @@ pub fn materialize(
         }
     }
     let exact = op.exact_inputs(&case)?.map(|exact| save_exact(root, exact)).transpose()?;
+    // A folder that is loaded again gives another copy in memory.
+    let copies = rotation::copies(&case, &cost, count)?;
+    let versions = versions.iter().cycle().take(copies).cloned().collect();
     Ok(Materialized { versions, exact, facts })
 }
 
@@ -85,7 +88,13 @@ fn file_facts(files: &Files) -> Facts {
     let facts = files.iter().map(|(input, file)| {
         let (origin, kind, rows, nulls) =
             (&file.origin, &file.file_type, file.array.rows(), file.nulls.len());
-        (format!("input {input}"), format!("{origin}: {kind}, {rows} rows, {nulls} nulls").into())
+        let held = match (file.encoded, file.scale) {
+            (true, _) => "u32 dictionary codes".into(),
+            (false, 0) => file.array.dtype().to_string(),
+            (false, scale) => format!("{} with scale {scale}", file.array.dtype()),
+        };
+        let fact = format!("{origin}: {kind}, {rows} rows, {nulls} nulls; read as {held}");
+        (format!("input {input}"), fact.into())
     });
     facts.collect()
 }

@@ -9,6 +9,7 @@ mod materialize;
 mod peer;
 mod plan;
 mod pools;
+mod rotation;
 mod stdio;
 mod timing;
 

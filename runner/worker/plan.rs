@@ -4,32 +4,14 @@ use anyhow::{Context, Result};
 
 use super::files::FileCache;
 use super::peer::{self, Peers};
-use super::pools;
-use crate::model::{Case, Cost, SeriesId, Side, units};
+use super::{pools, rotation};
+use crate::model::{Case, SeriesId, Side, units};
 use crate::op::{Devices, Needs, Operator, Skip, Variant};
 use crate::protocol::{Plan, PlannedSeries};
 use crate::{declared, machine};
 
-/// A branch predictor can learn an input of fewer elements than this by heart.
-const MEMORABLE_ELEMENTS: u64 = 1 << 18;
-const MOST_VERSIONS: u64 = 64;
-
-/// Calls that pick rows rotate until they have read this much, which few caches hold.
-const UNCACHED_BYTES: u64 = 256 << 20;
-const MOST_PICKS: u64 = 256;
-
 /// A GPU caller's staging and readback buffers.
 const TRANSFER_BYTES: u64 = 96 << 20;
-
-/// How many differently seeded inputs calls rotate among.
-pub fn versions(cost: &Cost, varies: bool) -> usize {
-    if let Some(picked) = cost.picked_bytes {
-        let enough = cost.stored_bytes.min(UNCACHED_BYTES).div_ceil(picked.max(1));
-        return enough.clamp(2, MOST_PICKS) as usize;
-    }
-    let elements = (cost.input_bytes() / 4).max(1);
-    if varies { MEMORABLE_ELEMENTS.div_ceil(elements).min(MOST_VERSIONS) as usize } else { 1 }
-}
 
 pub fn plan(
     mut operator: Operator,
@@ -42,7 +24,8 @@ pub fn plan(
     let (resolved, complete) = operator.resolve(&sampled.case, &sampled.files)?;
     let cost = operator.op.plan(&complete, &sampled.files)?;
     declared::add_kernels(&mut operator, &complete, &cost, devices)?;
-    let versions = versions(&cost, sampled.varies);
+    let copies = rotation::copies(case, &cost, rotation::versions(&cost, sampled.varies));
+    let versions = *copies.as_ref().unwrap_or(&1);
 
     let input_bytes = cost.held_bytes(versions);
     // The inputs, a reference and an output.
@@ -85,6 +68,9 @@ pub fn plan(
         }
     }
     anyhow::ensure!(!series.is_empty(), "none of its `variants` applies to these parameters");
+    if let Err(reason) = copies {
+        series.iter_mut().for_each(|series| series.skip = Some(reason.to_string()));
+    }
     Ok(Plan {
         params: resolved.params,
         complete_params: complete.params,

@@ -28,7 +28,6 @@ const SPACED_SAMPLES: [usize; 2] = [34, 6];
 /// What a series remembers between its turns.
 #[derive(Default)]
 pub struct Pace {
-    calls: usize,
     /// The latest time of a call, once it has warmed up.
     call_ns: Option<f64>,
 }
@@ -66,6 +65,8 @@ pub struct Timed<'a> {
     /// There is a pause before each call.
     pub spaced: bool,
     pub pace: &'a mut Pace,
+    /// The place in the rotation.
+    pub calls: &'a mut usize,
 }
 
 impl Timed<'_> {
@@ -143,8 +144,8 @@ impl Timed<'_> {
 
     /// The version for the first of the next calls.
     fn next_version(&mut self, calls: usize) -> usize {
-        let version = self.pace.calls % self.versions;
-        self.pace.calls += calls;
+        let version = *self.calls % self.versions;
+        *self.calls += calls;
         version
     }
 

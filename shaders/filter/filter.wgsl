@@ -1,7 +1,8 @@
 // filter: counts the values in a range, or copies them out in order.
 //
-// Reads:   `rows` values, f32 or i32, as bits. They are compared as integers that sort as the
-//          values do, so fast math cannot touch zeros, subnormals or NaNs.
+// Reads:   `words` values, f32 or i32, as bits. They are compared as integers that sort as the
+//          values do, so fast math cannot touch zeros, subnormals or NaNs. With `wide_values` each
+//          pair of words is an f64 or i64: both pass or neither, and counts are of words.
 // Writes:  count:      counts[first_slot + workgroup].
 //          scatter:    after `count` on the same grid, `kept` and its length, totals[part].
 //          look_back:  the same alone, given `progress` of zeros.
@@ -14,7 +15,7 @@
 #include common/scan.wgsl
 
 struct Params {
-    rows: u32,
+    words: u32,
     // Inclusive.
     low: i32,
     high: i32,
@@ -24,6 +25,9 @@ struct Params {
     turns: u32,
     first_slot: u32,
     part: u32,
+    // With `wide_values`, `low` and `high` are high words, and these their low ones.
+    low_end: u32,
+    high_end: u32,
 }
 
 struct Progress {
@@ -60,16 +64,27 @@ struct Quad {
 alias Run = array<Quad, 3>;
 
 fn tile_count() -> u32 {
-    return (params.rows + 4u * TILE_QUADS - 1u) / (4u * TILE_QUADS);
+    return (params.words + 4u * TILE_QUADS - 1u) / (4u * TILE_QUADS);
 }
 
 // Beyond the end nothing passes. There is no branch, so a thread's loads are all in flight at once.
 fn load_quad(at: u32) -> Quad {
-    let quad = values[min(at, (max(params.rows, 1u) - 1u) / 4u)];
+    let quad = values[min(at, (max(params.words, 1u) - 1u) / 4u)];
+#if wide_values
+    let flips = (quad.yw >> vec2u(31u)) & vec2i(params.flip);
+    let tops = quad.yw ^ flips;
+    let ends = bitcast<vec2u>(select(~quad.xz, quad.xz, flips == vec2i()));
+    let low = vec2i(params.low);
+    let high = vec2i(params.high);
+    let from_low = select(tops > low, ends >= vec2u(params.low_end), tops == low);
+    let to_high = select(tops < high, ends <= vec2u(params.high_end), tops == high);
+    let bits = select(vec4u(), vec4u(1u, 2u, 4u, 8u), (from_low & to_high).xxyy);
+#else
     let keys = quad ^ ((quad >> vec4u(31u)) & vec4i(params.flip));
     let from_low = select(vec4u(), vec4u(1u, 2u, 4u, 8u), keys >= vec4i(params.low));
     let bits = select(vec4u(), from_low, keys <= vec4i(params.high));
-    let real = min(params.rows - min(4u * at, params.rows), 4u);
+#endif
+    let real = min(params.words - min(4u * at, params.words), 4u);
     return Quad(quad, (bits.x | bits.y | bits.z | bits.w) & ((1u << real) - 1u));
 }
 

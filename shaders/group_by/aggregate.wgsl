@@ -1,6 +1,6 @@
 // aggregate: adds rows to a global hash table of groups.
 //
-// Reads:   `rows` keys, and with `summed` as many values.
+// Reads:   `rows` keys, and with `summed` as many values: i32, or i64 with `wide_values`.
 // Writes:  table, and state.overflowed if a key finds no slot, which voids the pass.
 //
 // Method:  each thread adds up a run of equal keys by itself. With `staged` a finished run goes to
@@ -137,12 +137,19 @@ fn add_global(thread: Thread, partial: Partial) {
 }
 
 #if staged
+#if wide_values
+// Fewer, so that a fourth word fits the same memory.
+const LOCAL_SLOTS = 1536u;
+var<workgroup> local_highs: array<atomic<i32>, LOCAL_SLOTS>;
+#else
 const LOCAL_BITS = 11u;
 const LOCAL_SLOTS = 1u << LOCAL_BITS;
+#endif
 
 var<workgroup> local_keys: array<atomic<u32>, LOCAL_SLOTS>;
 var<workgroup> local_lows: array<atomic<i32>, LOCAL_SLOTS>;
-// high * 2^16 + count. A workgroup has too few rows to overflow either.
+// high * 2^16 + count. A workgroup has too few rows to overflow either. With `wide_values`,
+// only the count.
 var<workgroup> local_tallies: array<atomic<i32>, LOCAL_SLOTS>;
 var<workgroup> local_used: atomic<u32>;
 var<private> local_probes: u32;
@@ -150,7 +157,11 @@ var<private> local_probes: u32;
 // Double hashing, as a subgroup waits for its longest search. A key may end up in two slots.
 fn local_slot(key: u32) -> u32 {
     let hash = hash_key(key);
+#if wide_values
+    var slot = (slot_of(hash, 16u) * LOCAL_SLOTS) >> 16u;
+#else
     var slot = slot_of(hash, LOCAL_BITS);
+#endif
     for (var probe = 0u; probe < local_probes; probe++) {
         let place = select(max(slot, 1u), 0u, key == 0u);
         var found = atomicLoad(&local_keys[place]);
@@ -179,6 +190,10 @@ fn add_local(partial: Partial) -> bool {
 #if summed
     high += carry(atomicAdd(&local_lows[slot], partial.low), partial.low);
 #endif
+#if wide_values
+    atomicAdd(&local_highs[slot], high);
+    high = 0;
+#endif
     atomicAdd(&local_tallies[slot], high * 0x10000 + i32(partial.count));
     return true;
 }
@@ -190,7 +205,13 @@ fn merge_local(thread: Thread) {
         let slot = (start + grid_start(thread)) % LOCAL_SLOTS;
         let tally = atomicLoad(&local_tallies[slot]);
         let low = atomicLoad(&local_lows[slot]);
-        add_global(thread, Partial(atomicLoad(&local_keys[slot]), u32(tally & 0xffff), low, tally >> 16u));
+        var partial = Partial(atomicLoad(&local_keys[slot]), u32(tally & 0xffff), low, tally >> 16u);
+#if wide_values
+        partial.high = atomicLoad(&local_highs[slot]);
+        // The slots are no multiple of the threads.
+        partial.count = select(0u, partial.count, start + thread.index < LOCAL_SLOTS);
+#endif
+        add_global(thread, partial);
     }
 }
 #endif
@@ -210,13 +231,13 @@ fn end_run(thread: Thread, ends: bool) {
     add_global(thread, partial);
 }
 
-fn add_row(thread: Thread, key: u32, value: i32, real: bool) {
+fn add_row(thread: Thread, key: u32, low: i32, high: i32, real: bool) {
     let ends = real && key != run.key;
     end_run(thread, ends);
     if ends {
-        run = Partial(key, 1u, value, 0);
+        run = Partial(key, 1u, low, high);
     } else if real {
-        run = Partial(key, run.count + 1u, run.low + value, run.high + carry(run.low, value));
+        run = Partial(key, run.count + 1u, run.low + low, run.high + high + carry(run.low, low));
     }
 }
 
@@ -232,16 +253,25 @@ fn aggregate(thread: Thread) {
 #endif
         let at = tile + thread.index;
         let key = keys[min(at, quads - 1u)];
-#if summed
-        let value = values[min(at, quads - 1u)];
+#if wide_values
+        let last = (params.rows - 1u) / 2u;
+        let front = values[min(2u * at, last)];
+        let back = values[min(2u * at + 1u, last)];
+        let low = vec4i(front.xz, back.xz);
+        let high = vec4i(front.yw, back.yw) - (low >> vec4u(31u));
 #else
-        let value = vec4i();
+#if summed
+        let low = values[min(at, quads - 1u)];
+#else
+        let low = vec4i();
+#endif
+        let high = vec4i();
 #endif
         let left = select(0u, params.rows - at * 4u, at < quads);
-        add_row(thread, key.x, value.x, left > 0u);
-        add_row(thread, key.y, value.y, left > 1u);
-        add_row(thread, key.z, value.z, left > 2u);
-        add_row(thread, key.w, value.w, left > 3u);
+        add_row(thread, key.x, low.x, high.x, left > 0u);
+        add_row(thread, key.y, low.y, high.y, left > 1u);
+        add_row(thread, key.z, low.z, high.z, left > 2u);
+        add_row(thread, key.w, low.w, high.w, left > 3u);
     }
     end_run(thread, true);
 #if staged

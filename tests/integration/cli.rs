@@ -161,3 +161,20 @@ fn spaced_calls_report_their_tail_and_processor_time() {
     assert!(project.json()["run"]["seconds"].as_f64().unwrap() > 0.5, "100 pauses take that long");
     assert_eq!(result["settings"]["idle"], "5ms");
 }
+
+#[test]
+fn cold_calls_rotate_among_more_than_a_cache_holds() {
+    let suite =
+        "[[bench]]\nop = 'sum'\ntype = 'i32'\nsize = [100, '128Ki']\nthreads = 1\ncache = 'cold'";
+    let project = Project::new().with("s.toml", suite);
+    project.run("run s.toml --adapter none").exits(0);
+    let of_size = |size: usize| {
+        let fields = json!({ "side": "cpu", "params": { "size": size, "type": "i32" } });
+        project.results(fields).remove(0)
+    };
+    assert!(of_size(100)["reason"].to_string().contains("too small to keep cold"));
+    assert_eq!(of_size(128 << 10)["settings"]["cache"], "cold");
+    let json = project.json();
+    let versions = json["cases"].as_array().unwrap().iter().map(|case| case["versions"].as_u64());
+    assert!(versions.max() >= Some(Some(512)));
+}

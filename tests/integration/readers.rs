@@ -177,9 +177,34 @@ fn numbers_take_the_narrowest_exact_type() {
     let array = |text| csv(text).read(Numbers).array;
     assert_eq!(*array("-2147483648\n1e3\n"), Array::from_slice(&[i32::MIN, 1000]));
     assert_eq!(*array("9007199254740993\n1\n"), Array::from_slice(&[(1i64 << 53) + 1, 1]));
-    assert_eq!(*array("1\n0.5\n"), Array::from_slice(&[1f32, 0.5]));
-    assert_eq!(*array("1\n0.1\n"), Array::from_slice(&[1f64, 0.1]));
-    csv("9007199254740993\n0.5\n").refused(Numbers, &["9007199254740993", "rounded"]);
+    assert_eq!(*array("1e-30\n0.1\n"), Array::from_slice(&[1e-30f64, 0.1]));
+    csv("9223372036854775807\n0.5\n").refused(Numbers, &["9223372036854775807", "rounded"]);
+}
+
+#[test]
+fn decimals_are_scaled_integers() {
+    let read = |input: Input| {
+        let column = input.read(Numbers);
+        ((*column.array).clone(), column.scale)
+    };
+    assert_eq!(read(csv("7\n-0.10\n2.5e-1\n")), (Array::from_slice(&[700, -10, 25]), 2));
+    let long = Array::from_slice(&[-50i64, 900_719_925_474_099_301]);
+    assert_eq!(read(files("csv", &[b"-0.5\n", b"9007199254740993.01\n"])), (long, 2));
+    let doubles = [19.99f64, 3.0].map(f64::to_le_bytes).concat();
+    let prices = Array::from_slice(&[1999, 300]);
+    assert_eq!(read(npy_file("<f8", "False", "(2,)", &doubles)), (prices, 2));
+}
+
+#[test]
+fn a_damaged_parquet_file_is_refused_or_read_without_a_panic() {
+    let whole = fs::read("tests/data/orders/customers.parquet").unwrap();
+    file("parquet", &whole[..whole.len() / 2]).refused(Keys, &["not a whole Parquet file"]);
+    let refusals = (0..whole.len()).step_by(3).filter(|&at| {
+        let mut damaged = whole.clone();
+        damaged[at] ^= 0x55;
+        read_all(Keys, &[&file("parquet", damaged).named("city").input]).is_err()
+    });
+    assert!(refusals.count() > 0);
 }
 
 #[test]
@@ -203,7 +228,9 @@ fn keys_are_equal_exactly_where_the_files_keys_are() {
     assert_eq!(matches(keys("b NA a"), keys("a A NA")), [Some(2), None, Some(1)]);
     assert_eq!(matches(keys("x 5000000000"), keys("5000000000")), [Some(1)]);
     assert_eq!(matches(keys("x 9"), npy_file("|u1", "False", "(2,)", &[9, 3])), [Some(1), None]);
-    keys("1 4294967296").refused(Keys, &["line 3", "beyond 32 bits"]);
+    assert_eq!(matches(keys("1 4294967297"), keys("4294967297 2 1.0")), [Some(1), None, Some(0)]);
+    let hashes = npy_file("<u8", "False", "(1,)", &[255; 8]);
+    assert_eq!(matches(keys("-1 18446744073709551615"), hashes), [Some(1)]);
     keys("1 1.5").refused(Keys, &["line 3", "decimals"]);
     keys("a k b").refused(Keys, &["line 3", "header again"]);
 }
@@ -324,7 +351,7 @@ fn users_npy_files_are_converted_or_refused() {
 
 #[test]
 fn other_formats_are_refused_by_name() {
-    file("parquet", "PAR1").refused(Numbers, &["Parquet"]);
+    file("feather", "ARROW1").refused(Numbers, &["Arrow"]);
     csv(b"\x1f\x8b\x08\0").refused(Numbers, &["gzip", "decompress"]);
     csv(b"1\0\n\0").refused(Numbers, &["UTF-8"]);
 }

@@ -12,13 +12,20 @@ from breakeven import Case, Outputs
 
 def bounds(case: Case) -> tuple[Any, Any]:
     """The least and the greatest value that pass a filter; `None` for an open end."""
-    dtype = np.dtype(np.float32 if case.params["type"] == "f32" else np.int32)
-    low, high = case.params.get("low"), case.params.get("high")
-    if dtype == np.int32:
-        low = None if low == -(2**31) else low
-        high = None if high == 2**31 - 1 and low is not None else high
-    low, high = (None if end is None else dtype.type(end) for end in (low, high))
+    name = case.params["type"]
+    dtype = np.dtype(f"{name[0]}{int(name[1:]) // 8}")
+    low, high = (_bound(case, end, dtype) for end in ("low", "high"))
+    limits = (-np.inf, np.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    low = None if low == limits[0] else low
+    high = None if high == limits[1] and low is not None else high
     return low, high
+
+
+def _bound(case: Case, end: str, dtype: Any) -> Any:
+    if dtype.itemsize == 4:
+        return dtype.type(case.params[end]) if end in case.params else None
+    words = [case.params[f"{end}_{word}"] for word in (0, 1)]
+    return np.array(words).astype(np.uint32).view(dtype)[0]
 
 
 def passes(case: Case, values: Any) -> Any:
@@ -34,6 +41,10 @@ def each(result: Any, convert: Callable[[Any], Any]) -> Any:
     if isinstance(result, dict):
         return {name: convert(array) for name, array in result.items()}
     return tuple(map(convert, result)) if isinstance(result, tuple) else convert(result)
+
+
+def narrow_values(params: Mapping[str, Any]) -> str | None:
+    return None if params["type"] == "i32" else "it is compiled for i32 values only"
 
 
 def total(case: Case, value: Any) -> Outputs:

@@ -88,7 +88,7 @@ def between(case: Case) -> Call:
     return Call(lambda: (keep(), kept[: int(count)])[1], lambda values: {"values": values})
 
 
-@peer.op("group_by")
+@peer.op("group_by", skip=_formats.narrow_values)
 def group(case: Case) -> Call:
     """Sorts the rows, and reduces each run."""
     keys, count = case.inputs["keys"], cp.empty((), cp.uint32)

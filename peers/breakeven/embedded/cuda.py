@@ -10,6 +10,7 @@ import numpy as np
 
 from breakeven import Call, Case, Peer, serve
 
+from . import _formats
 from ._cuda import Cuda
 
 THREADS = 256
@@ -43,7 +44,7 @@ def join(case: Case) -> Call:
     return Call(run)
 
 
-@peer.op("group_by")
+@peer.op("group_by", skip=_formats.narrow_values)
 def group(case: Case) -> Call:
     keys, cursor = case.inputs["keys"], cp.empty((), cp.uint32)
     values = case.inputs["values"] if "values" in case.inputs else cp.zeros(len(keys), cp.int32)

@@ -14,6 +14,8 @@ from breakeven import Call, Case, Outputs, Peer, serve
 
 from . import _formats
 
+SQL_TYPES = {"f32": "FLOAT", "f64": "DOUBLE", "i32": "INTEGER", "i64": "BIGINT"}
+
 peer = Peer(f"DuckDB {duckdb.__version__}")
 database = duckdb.connect()
 
@@ -55,7 +57,7 @@ def total(case: Case) -> Call:
 
 @peer.op("filter")
 def between(case: Case) -> Call:
-    kind = "FLOAT" if case.params["type"] == "f32" else "INTEGER"
+    kind = SQL_TYPES[case.params["type"]]
     ends = zip((">=", "<="), _formats.bounds(case))
     tests = [f"values {sign} '{end.item()!r}'::{kind}" for sign, end in ends if end is not None]
     connection, rows = connect(case, input=["values"]), f"FROM input WHERE {' AND '.join(tests)}"

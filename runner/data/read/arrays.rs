@@ -40,7 +40,10 @@ pub fn read<Part>(
     if columns.len() < width {
         array = take_columns(&array, columns[0], columns.len());
     }
-    check_values(&array)?;
+    // Keys may use all 64 bits.
+    if (kind, array.dtype()) != (InputKind::Keys, Dtype::U64) {
+        check_values(&array)?;
+    }
     Ok(Source { parts: vec![part(array)?], origin: heading.describe(&columns), file_type })
 }
 
@@ -79,7 +82,7 @@ fn take_columns(source: &Array, first: usize, count: usize) -> Array {
     array
 }
 
-fn check_values(array: &Array) -> Result<()> {
+pub fn check_values(array: &Array) -> Result<()> {
     fn first<T: Element>(array: &Array, is_bad: fn(&T) -> bool, reason: &str) -> Result<()> {
         let values = array.cast::<T>();
         match values.par_iter().position_first(is_bad) {

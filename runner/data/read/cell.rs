@@ -53,11 +53,32 @@ pub fn parse(cell: &[u8]) -> Option<Number> {
         let value: f64 = str::from_utf8(cell).ok()?.parse().ok()?;
         return value.is_finite().then(|| Number::from_f64(value));
     }
+    signed(cell, digits[..count].iter()).map(Number::Whole)
+}
+
+/// The digits and scale of a plain decimal, without its trailing zeros, if 64 bits hold it.
+#[inline]
+pub fn decimal(cell: &[u8]) -> Option<(i64, u32)> {
+    let digits = unsigned(cell);
+    let (whole, rest) = digits.split_at(digits.iter().take_while(|it| it.is_ascii_digit()).count());
+    let mut fraction = if rest.is_empty() { rest } else { rest.strip_prefix(b".")? };
+    while let [start @ .., b'0'] = fraction {
+        fraction = start;
+    }
+    if whole.is_empty() || fraction.len() > 18 || !fraction.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    Some((signed(cell, whole.iter().chain(fraction))?, fraction.len() as u32))
+}
+
+/// The number that `digits` make, with the sign of `cell`.
+#[inline]
+fn signed<'a>(cell: &[u8], mut digits: impl Iterator<Item = &'a u8>) -> Option<i64> {
     // Gathered below zero, where there is room for `i64::MIN`.
-    let negated = digits[..count].iter().try_fold(0i64, |value, digit| {
+    let negated = digits.try_fold(0i64, |value, digit| {
         value.checked_mul(10)?.checked_sub(i64::from(digit - b'0'))
     })?;
-    if cell[0] == b'-' { Some(negated) } else { negated.checked_neg() }.map(Number::Whole)
+    if cell[0] == b'-' { Some(negated) } else { negated.checked_neg() }
 }
 
 #[inline]

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::cell::{self, Number};
 use super::format::Format;
 use super::table::{self, Cells};
-use super::{Source, arrays, each_file, matrix_market};
+use super::{Source, arrays, each_file, matrix_market, parquet};
 use crate::data::{Array, FileData};
 use crate::model::{FileInput, InputKind};
 
@@ -26,6 +26,7 @@ pub fn read(input: &FileInput) -> Result<FileData> {
                 declared_vertices = declared_vertices.max(header.vertices);
                 (source, header.symmetric)
             }
+            Format::Parquet => (parquet::rows(path, input, InputKind::Edges, check_ids)?, false),
             _ => (arrays::read(path, format, input, InputKind::Edges, check_ids)?, false),
         };
         let agrees = *symmetry.get_or_insert(symmetric) == symmetric;
@@ -38,9 +39,9 @@ pub fn read(input: &FileInput) -> Result<FileData> {
         vertices: highest.map_or(0, |&id| id as usize + 1).max(declared_vertices),
         symmetric: symmetry == Some(true),
         array: Arc::new(array),
-        nulls: Vec::new(),
         origin,
         file_type,
+        ..FileData::default()
     })
 }
 

@@ -16,14 +16,14 @@ pub enum Format {
     MatrixMarket,
     Npy,
     Fvecs,
+    Parquet,
 }
 
-const EXPORT: &str = "export the column as CSV or .npy";
+const EXPORT: &str = "export the column as Parquet, CSV or .npy";
 const UNPACK: &str = "decompress it first";
 
 /// First bytes, extensions, name and remedy.
-const REFUSED: [(&[u8], &[&str], &str, &str); 9] = [
-    (b"PAR1\x15", &["parquet", "pq"], "Parquet", EXPORT),
+const REFUSED: [(&[u8], &[&str], &str, &str); 8] = [
     (b"ARROW1\0", &["arrow", "feather"], "Arrow", EXPORT),
     (b"\x1f\x8b", &["gz", "tgz"], "A gzip-compressed file", UNPACK),
     (b"\x28\xb5\x2f\xfd", &["zst"], "A zstd-compressed file", UNPACK),
@@ -48,13 +48,16 @@ impl Format {
                 bail!("{name} is not supported; {remedy}");
             }
         }
+        if start.starts_with(b"PAR1\x15") || ["parquet", "pq"].contains(&extension.as_str()) {
+            return Ok(Self::Parquet);
+        }
         if start.starts_with(npy::MAGIC) || extension == "npy" {
             return Ok(Self::Npy);
         }
         let first = Blocks::open(path)?.first()?.bytes;
         ensure!(
             !first.contains(&0),
-            "it holds a NUL byte, but is not .npy or .fvecs; save text as UTF-8"
+            "it holds a NUL byte, but is not Parquet, .npy or .fvecs; save text as UTF-8"
         );
         let is_matrix = extension == "mtx" || matrix_market::has_banner(&first);
         Ok(if is_matrix { Self::MatrixMarket } else { Self::Text })

@@ -1,9 +1,10 @@
 //! Key columns as `u32`s that are equal exactly where the files' keys are.
 //!
-//! Whole numbers keep their bits, so that their order and spread reach the op. If any of a case's
-//! key columns is text, all are compared as text and share one dictionary.
+//! Whole numbers that fit keep their bits, so that their order and spread reach the op. Otherwise
+//! a case's key columns share one dictionary; and if any is text, all are compared as text.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -13,9 +14,10 @@ use rayon::prelude::*;
 
 use super::cell::{self, Number};
 use super::format::Format;
+use super::parquet::{self, Chunk, Values};
 use super::table::{self, Cells};
-use super::{Source, arrays, each_file, joined_nulls};
-use crate::data::{Array, Dtype, FileData, Files};
+use super::{Source, arrays, each_file, ensure_one_unit, joined_nulls};
+use crate::data::{Array, Dtype, FileData, Files, decimal};
 use crate::model::{FileInput, InputKind};
 
 /// Consecutive keys of one column.
@@ -30,8 +32,7 @@ pub struct Part {
     nulls: Vec<usize>,
     /// Why a column of nothing but numbers would be refused.
     unfit_number: Option<String>,
-    /// The same, unless another column makes it text.
-    wide_number: Option<String>,
+    unit: Option<&'static str>,
 }
 
 impl Part {
@@ -39,47 +40,85 @@ impl Part {
         self.ends.len().max(self.values.len())
     }
 
-    fn push_value(&mut self, value: i64, place: impl FnOnce() -> String) {
-        if !(i32::MIN.into()..=u32::MAX.into()).contains(&value) && self.wide_number.is_none() {
-            let reason = "integer keys beyond 32 bits are not supported; renumber the keys";
-            self.wide_number = Some(format!("{}: {value}: {reason}", place()));
-        }
-        self.values.push(value);
+    fn from_array(array: Array) -> Result<Self> {
+        let values = match array.dtype() {
+            Dtype::I32 => array.cast::<i32>().iter().map(|&value| value.into()).collect(),
+            Dtype::I64 => array.cast().to_vec(),
+            Dtype::U64 => {
+                return Ok(Self::from_decimals(array.cast::<u64>().iter().map(|&it| it.into()), 0));
+            }
+            _ => {
+                let number = arrays::reader(&array);
+                let whole = |row| match number(row) {
+                    Number::Whole(value) => Ok(value),
+                    Number::Real(value) => bail!("row {row}: {value}: keys must be whole numbers"),
+                };
+                (0..array.len()).map(whole).collect::<Result<_>>()?
+            }
+        };
+        Ok(Self { values, ..Self::default() })
     }
 
-    fn from_array(array: Array) -> Result<Self> {
-        let (mut part, number) = (Self::default(), arrays::reader(&array));
-        for row in 0..array.len() {
-            match number(row) {
-                Number::Whole(value) => part.push_value(value, || format!("row {row}")),
-                Number::Real(value) => bail!("row {row}: {value}: keys must be whole numbers"),
-            }
+    /// They are text, unless all are whole and fit an `i64`.
+    fn from_decimals(all: impl Iterator<Item = i128> + Clone, scale: u32) -> Self {
+        let factor = 10i128.pow(scale);
+        let whole =
+            |digits: i128| (digits % factor == 0).then(|| (digits / factor).try_into().ok())?;
+        if let Some(values) = all.clone().map(whole).collect() {
+            return Self { values, ..Self::default() };
         }
-        Ok(part)
+        let mut part = Self { is_text: true, ..Self::default() };
+        for digits in all {
+            part.text.extend_from_slice(decimal::spell(digits, scale).as_bytes());
+            part.ends.push(part.text.len());
+        }
+        part
+    }
+
+    fn from_chunk(Chunk { values, scale, nulls, unit }: Chunk) -> Result<Self> {
+        let part = match values {
+            Values::Text { text, ends } => Self { text, ends, is_text: true, ..Self::default() },
+            Values::Huge(all) => Self::from_decimals(all.into_iter(), scale),
+            Values::Array(array) if scale == 0 => Self::from_array(array)?,
+            Values::Array(array) => {
+                let all = Self::from_array(array)?.values;
+                Self::from_decimals(all.into_iter().map(i128::from), scale)
+            }
+        };
+        Ok(Self { nulls, unit, ..part })
+    }
+
+    fn spelling(&self, row: usize) -> &[u8] {
+        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
     }
 
     /// Spells the values the one usual way, so that `7.0` and `+7` meet the text `7`.
     fn spell_values(&mut self) {
         self.text.clear();
         self.ends.clear();
-        for (row, value) in self.values.iter().enumerate() {
-            if self.nulls.binary_search(&row).is_err() {
-                write!(self.text, "{value}").expect("a Vec takes any write");
-            }
+        for value in &self.values {
+            write!(self.text, "{value}").expect("a Vec takes any write");
             self.ends.push(self.text.len());
         }
     }
 
-    /// Numbers this part's keys by first appearance, and returns them in that order.
-    fn number_keys(&self, codes: &mut [u32]) -> Vec<&[u8]> {
-        let (mut known, mut distinct, mut start) = (HashMap::new(), Vec::new(), 0);
-        for (code, &end) in codes.iter_mut().zip(&self.ends) {
-            let key = &self.text[start..end];
-            *code = *known.entry(key).or_insert_with(|| {
-                distinct.push(key);
-                distinct.len() as u32 - 1
-            });
-            start = end;
+    /// Numbers this part's keys by first appearance, and returns them in that order. A null gets
+    /// a number that no key has.
+    fn number_keys<K: Copy + Eq + Hash>(
+        &self,
+        codes: &mut [u32],
+        key: impl Fn(usize) -> K,
+    ) -> Vec<K> {
+        let (mut known, mut distinct) = (HashMap::new(), Vec::new());
+        let mut nulls = self.nulls.iter().peekable();
+        for (row, code) in codes.iter_mut().enumerate() {
+            *code = match nulls.next_if_eq(&&row) {
+                Some(_) => u32::MAX,
+                None => *known.entry(key(row)).or_insert_with(|| {
+                    distinct.push(key(row));
+                    distinct.len() as u32 - 1
+                }),
+            };
         }
         distinct
     }
@@ -102,11 +141,10 @@ impl Cells for Part {
         let number = if cell.is_empty() { Some(Number::Whole(0)) } else { cell::parse(cell) };
         let reason = match number {
             Some(Number::Whole(value)) if !has_exponent => {
-                self.push_value(value, || format!("line {line}"));
+                self.values.push(value);
                 return Ok(());
             }
             Some(_) if cell.contains(&b'.') => "keys must be whole numbers or text, not decimals",
-            None if cell::is_digits(cell) => "integer keys beyond 32 bits are not supported",
             None if cell::has_thousands(cell, b',') => "write keys without thousands separators",
             _ => {
                 self.is_text = true;
@@ -123,21 +161,19 @@ pub fn read(input: &FileInput) -> Result<Source<Part>> {
     let mut column = each_file(input, |path, format| {
         let mut source = match format {
             Format::Text => table::read(path, input, InputKind::Keys)?.into_source(|part| part),
+            Format::Parquet => parquet::column(path, input, InputKind::Keys, Part::from_chunk)?,
             _ => arrays::read(path, format, input, InputKind::Keys, Part::from_array)?,
         };
-        let faults = source
-            .parts
-            .iter_mut()
-            .flat_map(|part| [&mut part.unfit_number, &mut part.wide_number]);
-        faults.flatten().for_each(|fault| *fault = format!("{}: {fault}", path.display()));
+        let faults = source.parts.iter_mut().filter_map(|part| part.unfit_number.as_mut());
+        faults.for_each(|fault| *fault = format!("{}: {fault}", path.display()));
         Ok(source)
     })?;
-    if column.is_text() {
-        column.file_type = "text".into();
-    } else if let Some(fault) = column.parts.iter().find_map(|part| part.unfit_number.clone()) {
+    let is_text = column.is_text();
+    if !is_text && let Some(fault) = column.parts.iter().find_map(|it| it.unfit_number.clone()) {
         bail!(fault);
-    } else if column.file_type.is_empty() {
-        column.file_type = "integer".into();
+    }
+    if column.file_type.is_empty() {
+        column.file_type = if is_text { "text" } else { "integer" }.into();
     }
     Ok(column)
 }
@@ -150,16 +186,13 @@ impl Source<Part> {
 
 /// Encodes all of a case's key columns alike.
 pub fn encode(mut columns: BTreeMap<String, Source<Part>>) -> Result<Files> {
-    let parts = || columns.values().flat_map(|column| &column.parts);
+    ensure_one_unit(
+        columns
+            .values()
+            .flat_map(|column| column.parts.iter().map(|part| (part.unit, &*column.origin))),
+    )?;
     let any_text = columns.values().any(Source::is_text);
-    if !any_text && let Some(fault) = parts().find_map(|part| part.wide_number.clone()) {
-        bail!(fault);
-    }
-    let any_value = |test: fn(&i64) -> bool| parts().any(|part| part.values.iter().any(test));
-    // -1 and 4294967295 have the same bits.
-    let needs_dictionary =
-        any_text || any_value(|&value| value < 0) && any_value(|&value| value > i32::MAX.into());
-    if needs_dictionary {
+    if any_text {
         for column in columns.values_mut() {
             let is_text = column.is_text();
             let numbers =
@@ -167,22 +200,27 @@ pub fn encode(mut columns: BTreeMap<String, Source<Part>>) -> Result<Files> {
             numbers.for_each(Part::spell_values);
         }
     }
-    let mut dictionary = needs_dictionary.then(HashMap::new);
-    let mut files = Files::new();
+    // One type must hold them all, since -1 and 4294967295 have the same bits.
+    let encoded = any_text || !(all_fit::<u32>(&columns) || all_fit::<i32>(&columns));
+    let (mut spellings, mut numbers, mut files) = (HashMap::new(), HashMap::new(), Files::new());
     for (name, Source { parts, origin, file_type }) in &columns {
         let mut array = Array::zeroed(Dtype::U32, &[parts.iter().map(Part::rows).sum()]);
         let codes = arrays::split(array.cast_mut(), parts.iter().map(Part::rows));
-        match &mut dictionary {
-            Some(dictionary) => look_up(parts, codes, dictionary)?,
-            None => codes.into_par_iter().zip(parts).for_each(|(codes, part)| {
+        if any_text {
+            look_up(parts, codes, &mut spellings, Part::spelling)?;
+        } else if encoded {
+            look_up(parts, codes, &mut numbers, |part, row| part.values[row])?;
+        } else {
+            codes.into_par_iter().zip(parts).for_each(|(codes, part)| {
                 codes.iter_mut().zip(&part.values).for_each(|(code, &value)| *code = value as u32);
-            }),
+            });
         }
         let file = FileData {
             array: Arc::new(array),
             nulls: joined_nulls(parts.iter().map(|part| (part.rows(), &part.nulls[..]))),
             origin: origin.clone(),
             file_type: file_type.clone(),
+            encoded,
             ..FileData::default()
         };
         files.insert(name.clone(), file);
@@ -190,22 +228,29 @@ pub fn encode(mut columns: BTreeMap<String, Source<Part>>) -> Result<Files> {
     Ok(files)
 }
 
+fn all_fit<T: TryFrom<i64>>(columns: &BTreeMap<String, Source<Part>>) -> bool {
+    let fits = |part: &Part| part.values.iter().all(|&value| T::try_from(value).is_ok());
+    columns.values().all(|column| column.parts.par_iter().all(fits))
+}
+
 /// Threads find each part's distinct keys, so that only those meet the one dictionary.
-fn look_up<'a>(
+fn look_up<'a, K: Copy + Eq + Hash + Send>(
     parts: &'a [Part],
     mut codes: Vec<&mut [u32]>,
-    dictionary: &mut HashMap<&'a [u8], u32>,
+    dictionary: &mut HashMap<K, u32>,
+    key: impl Fn(&'a Part, usize) -> K + Sync,
 ) -> Result<()> {
+    let numbered = parts.par_iter().zip(&mut codes);
     let distinct: Vec<_> =
-        parts.par_iter().zip(&mut codes).map(|(part, codes)| part.number_keys(codes)).collect();
-    let mut shared_code = |key: &'a [u8]| {
+        numbered.map(|(part, codes)| part.number_keys(codes, |row| key(part, row))).collect();
+    let mut shared_code = |key: K| {
         let next = u32::try_from(dictionary.len()).context("there are over 2^32 distinct keys")?;
-        Ok(if key.is_empty() { 0 } else { *dictionary.entry(key).or_insert(next) })
+        Ok(*dictionary.entry(key).or_insert(next))
     };
     let shared = distinct.into_iter().map(|keys| keys.into_iter().map(&mut shared_code).collect());
     let shared: Vec<Vec<u32>> = shared.collect::<Result<_>>()?;
     codes.into_par_iter().zip(shared).for_each(|(codes, shared)| {
-        codes.iter_mut().for_each(|code| *code = shared[*code as usize]);
+        codes.iter_mut().for_each(|code| *code = shared.get(*code as usize).map_or(0, |it| *it));
     });
     Ok(())
 }

@@ -11,6 +11,7 @@ mod keys;
 mod matrix_market;
 pub mod npy;
 mod numbers;
+mod parquet;
 mod sample;
 mod select;
 mod table;
@@ -20,7 +21,7 @@ mod vectors;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 pub use sample::sample;
 
@@ -86,6 +87,16 @@ fn each_file<Part>(
         origin += &format!(" and {} more", input.paths.len() - 1);
     }
     Ok(Source { parts, origin, file_type: types.join(", ") })
+}
+
+/// Refuses to mix, say, dates with text or milliseconds with microseconds. Each unit comes with
+/// its column's origin.
+fn ensure_one_unit<'a>(mut units: impl Iterator<Item = (Option<&'a str>, &'a str)>) -> Result<()> {
+    let Some(first) = units.next() else { return Ok(()) };
+    let Some(other) = units.find(|other| other.0 != first.0) else { return Ok(()) };
+    let [first, other] = [first, other]
+        .map(|(unit, origin)| format!("{} in {origin}", unit.unwrap_or("plain numbers or text")));
+    bail!("{first} cannot be compared with {other}; save them as one type")
 }
 
 /// The NULL rows of parts laid end to end, from each part's row count and own NULL rows.

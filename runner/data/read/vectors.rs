@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::cell::{self, Number};
 use super::format::Format;
 use super::table::{self, Cells};
-use super::{Source, arrays, each_file};
+use super::{Source, arrays, each_file, parquet};
 use crate::data::{Array, Dtype, FileData};
 use crate::model::{FileInput, InputKind};
 
@@ -16,6 +16,7 @@ pub fn read(input: &FileInput) -> Result<FileData> {
     let Source { parts, origin, file_type } = each_file(input, |path, format| {
         let source = match format {
             Format::Text => from_table(table::read(path, input, InputKind::Vectors)?),
+            Format::Parquet => parquet::rows(path, input, InputKind::Vectors, check_range)?,
             _ => arrays::read(path, format, input, InputKind::Vectors, check_range)?,
         };
         for found in source.parts.iter().map(Array::width) {

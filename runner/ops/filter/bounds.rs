@@ -1,127 +1,160 @@
 //! What a case asks of a value, as numbers and as a range of integer keys.
 
+use std::cmp::Ordering;
+
 use anyhow::Result;
 
-use crate::data::Dtype;
+use super::word::{KeyRange, Word, key};
+use crate::data::{Dtype, decimal};
 use crate::model::{Case, Param};
-use crate::ops::numbers;
+use crate::ops::numbers::{self, is_float};
 
 pub const DEFAULT_SELECTIVITY: f64 = 0.5;
 
-/// Strict bounds. An `f64` holds every `f32` and `i32`, so comparing with them is exact.
+/// Strict bounds, with which comparing is exact. Values come as their bits, sign-extended.
 #[derive(Clone, Copy)]
 pub struct Bounds {
     pub dtype: Dtype,
-    above: Option<f64>,
-    below: Option<f64>,
+    scale: u32,
+    /// Above and below, for floats.
+    real: [Option<f64>; 2],
+    /// The same for integers, in units of their last place.
+    whole: [i128; 2],
 }
 
 impl Bounds {
     pub fn of(case: &Case) -> Result<Self> {
-        let dtype = numbers::dtype(case)?;
-        let (above, mut below) = (bound(case, "above", -1)?, bound(case, "below", 1)?);
-        if above.is_none() && below.is_none() {
+        let (dtype, scale) = (numbers::dtype(case)?, numbers::scale(case)?);
+        let mut bounds = Self { dtype, scale, real: [None; 2], whole: [i128::MIN, i128::MAX] };
+        if !case.has("above") && !case.has("below") {
             let (start, width) = generated_span(dtype);
-            below = Some(start + width * selectivity(case)?);
+            let below = start + width * selectivity(case)?;
+            (bounds.real[1], bounds.whole[1]) = (Some(below), below.ceil() as i128);
+        } else if is_float(dtype) {
+            bounds.real = [bound(case, "above", -1)?, bound(case, "below", 1)?];
+        } else {
+            for (end, name) in ["above", "below"].into_iter().enumerate() {
+                bounds.whole[end] = match case.params.get(name) {
+                    None => continue,
+                    Some(&Param::Int(whole)) => i128::from(whole).saturating_mul(10i128.pow(scale)),
+                    Some(_) => decimal::floor_and_ceiling(case.number(name)?, scale)[end],
+                };
+            }
         }
-        Ok(Self { dtype, above, below })
+        Ok(bounds)
     }
 
     /// The oracle's test, which knows nothing of keys.
-    pub fn admit(&self, bits: i32) -> bool {
-        let value = number(self.dtype, bits);
-        self.above.is_none_or(|above| value > above) && self.below.is_none_or(|below| value < below)
+    pub fn admit(&self, bits: impl Word) -> bool {
+        let (bits, [above, below]) = (bits.into(), self.real);
+        if !is_float(self.dtype) {
+            return self.whole[0] < bits.into() && i128::from(bits) < self.whole[1];
+        }
+        let value = self.number(bits);
+        above.is_none_or(|above| value > above) && below.is_none_or(|below| value < below)
     }
 
     /// The share of generated values that are expected to pass.
     pub fn generated_share(&self) -> f64 {
         let (start, width) = generated_span(self.dtype);
         let share = |bound: f64| ((bound - start) / width).clamp(0.0, 1.0);
-        (self.below.map_or(1.0, share) - self.above.map_or(0.0, share)).max(0.0)
+        let [above, below] =
+            if is_float(self.dtype) { self.real } else { self.whole.map(|end| Some(end as f64)) };
+        (below.map_or(1.0, share) - above.map_or(0.0, share)).max(0.0)
     }
 
-    /// The bits of a value that does not pass, if there is one. As an `f32` the last is a NaN.
-    pub fn outsider(&self) -> Option<i32> {
-        [i32::MIN, i32::MAX].into_iter().find(|&bits| !self.admit(bits))
+    /// The bits of a value that does not pass, if there is one. As a float the last is a NaN.
+    pub fn outsider<W: Word>(&self) -> Option<W> {
+        [!self.greatest(), self.greatest()].map(W::wrap).into_iter().find(|&bits| !self.admit(bits))
     }
 
-    pub fn keys(&self) -> KeyRange {
-        if self.dtype == Dtype::F32 { self.float_keys() } else { self.integer_keys() }
+    /// `W` must be at least as wide as the values.
+    pub fn keys<W: Word>(&self) -> KeyRange<W> {
+        let [low, high] = self.inclusive().map(|bits| W::wrap(key(bits, self.flip())));
+        KeyRange { low, high, flip: W::wrap(self.flip()) }
     }
 
-    /// The least and the greatest value that pass.
-    pub fn inclusive(&self) -> [f64; 2] {
-        let keys = self.keys();
-        // Flipping a key's bits again gives the value's.
-        [keys.low, keys.high].map(|end| number(self.dtype, key(end, keys.flip)))
-    }
-
-    fn integer_keys(&self) -> KeyRange {
-        let low = self.above.map_or(f64::MIN, |above| above.floor() + 1.0);
-        let high = self.below.map_or(f64::MAX, |below| below.ceil() - 1.0);
-        if low > f64::from(i32::MAX) || high < f64::from(i32::MIN) {
-            return KeyRange { low: 1, high: 0, flip: 0 };
+    /// The bits of the least and the greatest value that pass.
+    pub fn inclusive(&self) -> [i64; 2] {
+        let [above, below] = self.real;
+        match self.dtype {
+            Dtype::F32 => {
+                let low = above.map_or(f32::NEG_INFINITY, least_float_above);
+                let high = below.map_or(f32::INFINITY, |below| -least_float_above(-below));
+                [low, high].map(|end| end.to_bits().cast_signed().into())
+            }
+            Dtype::F64 => {
+                let low = above.map_or(f64::NEG_INFINITY, f64::next_up);
+                let high = below.map_or(f64::INFINITY, f64::next_down);
+                [low, high].map(|end| end.to_bits().cast_signed())
+            }
+            _ => {
+                let low = self.whole[0].saturating_add(1).max((!self.greatest()).into());
+                let high = self.whole[1].saturating_sub(1).min(self.greatest().into());
+                if low > high { [1, 0] } else { [low as i64, high as i64] }
+            }
         }
-        // The casts saturate.
-        KeyRange { low: low as i32, high: high as i32, flip: 0 }
     }
 
-    fn float_keys(&self) -> KeyRange {
-        let low = self.above.map_or(f32::NEG_INFINITY, least_float_above);
-        let high = self.below.map_or(f32::INFINITY, |below| -least_float_above(-below));
-        let key = |value: f32| key(value.to_bits().cast_signed(), i32::MAX);
-        KeyRange { low: key(low), high: key(high), flip: i32::MAX }
+    /// The value that `bits` stand for, without its decimal point.
+    pub fn number(&self, bits: i64) -> f64 {
+        match self.dtype {
+            Dtype::F32 => f32::from_bits(bits as u32).into(),
+            Dtype::F64 => f64::from_bits(bits.cast_unsigned()),
+            _ => bits as f64,
+        }
     }
-}
 
-/// The bounds as variants test them. Keys are signed integers that sort as the values do, with
-/// NaNs beyond both infinities.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct KeyRange {
-    /// Inclusive, like `high`.
-    pub low: i32,
-    pub high: i32,
-    /// The bits that are flipped in a negative value to make its key.
-    pub flip: i32,
-}
-
-impl KeyRange {
-    #[inline(always)]
-    pub fn holds(&self, bits: i32) -> bool {
-        let key = key(bits, self.flip);
-        (self.low <= key) & (key <= self.high)
+    /// The value that `bits` stand for, as a suite would give it.
+    pub fn param(&self, bits: i64) -> Param {
+        match (self.dtype, self.scale) {
+            (Dtype::F32 | Dtype::F64, _) => self.number(bits).into(),
+            (Dtype::I64, 0) => bits.into(),
+            (_, scale) => decimal::to_f64(bits, scale).into(),
+        }
     }
-}
 
-#[inline(always)]
-fn key(bits: i32, flip: i32) -> i32 {
-    bits ^ (bits >> 31 & flip)
-}
+    /// The `below` that passes as nearly `wanted` of `values` as their ties allow.
+    pub fn quantile<W: Word>(&self, mut values: Vec<W>, wanted: usize) -> Param {
+        let flip = W::wrap(self.flip());
+        values.iter_mut().for_each(|value| *value = key(*value, flip));
+        let Some(last) = values.len().checked_sub(1) else { return 0.0.into() };
+        let pivot = *values.select_nth_unstable(wanted.min(last)).1;
+        let miss = |limit| {
+            values.iter().filter(|&value| value.cmp(&pivot) < limit).count().abs_diff(wanted)
+        };
+        let param = |chosen| self.param(key(chosen, flip).into());
+        if miss(Ordering::Equal) <= miss(Ordering::Greater) {
+            return param(pivot);
+        }
+        let next = values.iter().copied().filter(|&value| value > pivot).min();
+        next.map(param).unwrap_or_else(|| {
+            let greatest = param(pivot).as_number().unwrap_or_default();
+            (greatest + greatest.abs().max(1.0)).min(f64::MAX).into()
+        })
+    }
 
-/// The value that `bits` stand for.
-pub fn number(dtype: Dtype, bits: i32) -> f64 {
-    if dtype == Dtype::F32 { f32::from_bits(bits.cast_unsigned()).into() } else { bits.into() }
+    /// The greatest signed integer of the values' width.
+    fn greatest(&self) -> i64 {
+        i64::MAX >> (64 - 8 * self.dtype.bytes())
+    }
+
+    fn flip(&self) -> i64 {
+        if is_float(self.dtype) { self.greatest() } else { 0 }
+    }
 }
 
 pub fn selectivity(case: &Case) -> Result<f64> {
     if case.has("selectivity") { case.number("selectivity") } else { Ok(DEFAULT_SELECTIVITY) }
 }
 
-/// The `below` that passes as nearly `wanted` of `values` as their ties allow.
-pub fn quantile(mut values: Vec<f64>, wanted: usize) -> f64 {
-    values.retain(|value| !value.is_nan());
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    let pivot = *values.select_nth_unstable_by(wanted.min(last), f64::total_cmp).1;
-    let miss = |below: f64| values.iter().filter(|&&value| value < below).count().abs_diff(wanted);
-    let next = values.iter().copied().filter(|&value| value > pivot).reduce(f64::min);
-    let next = next.unwrap_or(pivot + pivot.abs().max(1.0));
-    (if miss(pivot) <= miss(next) { pivot } else { next }).clamp(f64::MIN, f64::MAX)
-}
-
 /// Where generated values start, and the width over which they are uniform.
 fn generated_span(dtype: Dtype) -> (f64, f64) {
-    if dtype == Dtype::F32 { (0.0, 1.0) } else { (i32::MIN.into(), 2f64.powi(32)) }
+    match dtype {
+        Dtype::I32 => (i32::MIN.into(), 2f64.powi(32)),
+        Dtype::I64 => (i64::MIN as f64, 2f64.powi(64)),
+        _ => (0.0, 1.0),
+    }
 }
 
 /// A whole number that no `f64` holds is rounded `outward`, which passes the same values.

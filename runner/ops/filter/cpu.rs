@@ -7,8 +7,9 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::bounds::{Bounds, KeyRange};
+use super::bounds::Bounds;
 use super::only_for;
+use super::word::{KeyRange, Word, by_width};
 use crate::data::Array;
 use crate::kernels::disjoint::Disjoint;
 use crate::kernels::parallel::chunk_len;
@@ -32,13 +33,16 @@ impl CpuVariant for Count {
     }
 
     fn call(&self, cx: &mut CpuCx, (): &(), (): &mut ()) -> Result<()> {
-        let (values, range) = (cx.inputs.array("values")?.cast(), Bounds::of(cx.case)?.keys());
-        let level = Level::new();
-        let parts = values.par_chunks(chunk_len(values.len(), 1 << 15));
-        let counts = parts.map(|part| dispatch!(level, simd => count(simd, part, range)) as u64);
-        cx.out.set_scalar("count", counts.sum::<u64>());
+        let (input, bounds) = (cx.inputs.array("values")?, Bounds::of(cx.case)?);
+        cx.out.set_scalar("count", by_width!(bounds.dtype, count_all(input, &bounds)));
         Ok(())
     }
+}
+
+fn count_all<W: Word>(input: &Array, bounds: &Bounds) -> u64 {
+    let (values, range, level) = (input.cast::<W>(), bounds.keys(), Level::new());
+    let parts = values.par_chunks(chunk_len(values.len(), 1 << 15));
+    parts.map(|part| dispatch!(level, simd => count(simd, part, range)) as u64).sum()
 }
 
 pub struct Compress;
@@ -59,34 +63,43 @@ impl CpuVariant for Compress {
     }
 
     fn call(&self, cx: &mut CpuCx, (): &(), scratch: &mut Scratch) -> Result<()> {
-        let (input, range) = (cx.inputs.array("values")?, Bounds::of(cx.case)?.keys());
-        let (values, [kept]) =
-            (input.cast(), cx.out.rooms([("values", input.dtype(), input.len())]));
-        let threads = rayon::current_num_threads().min(values.len() / (2 * BLOCK));
-        let count = if threads > 1 {
-            compress_on(threads, values, range, kept.cast_mut(), scratch)
-        } else {
-            dispatch!(Level::new(), simd => compress(simd, values, range, kept.cast_mut()))
-        };
+        let (input, bounds) = (cx.inputs.array("values")?, Bounds::of(cx.case)?);
+        let [kept] = cx.out.rooms([("values", input.dtype(), input.len())]);
+        let count = by_width!(bounds.dtype, compress_all(input, &bounds, kept, scratch));
         kept.truncate(count);
         Ok(())
     }
 }
 
+fn compress_all<W: Packed>(
+    input: &Array,
+    bounds: &Bounds,
+    kept: &mut Array,
+    scratch: &mut Scratch,
+) -> usize {
+    let (values, range) = (input.cast::<W>(), bounds.keys());
+    let threads = rayon::current_num_threads().min(values.len() / (2 * BLOCK));
+    if threads > 1 {
+        compress_on(threads, values, range, kept.cast_mut(), scratch)
+    } else {
+        W::compress(Level::new(), values, range, kept.cast_mut())
+    }
+}
+
 /// Threads take blocks from a counter, pack them in their caches and post their counts. Each adds
 /// up the counts before its block to find its place, so the column is read from memory once.
-fn compress_on(
+fn compress_on<W: Packed>(
     threads: usize,
-    values: &[i32],
-    range: KeyRange,
-    kept: &mut [i32],
+    values: &[W],
+    range: KeyRange<W>,
+    kept: &mut [W],
     Scratch { staging, counts }: &mut Scratch,
 ) -> usize {
     counts.clear();
     counts.resize_with(values.len().div_ceil(BLOCK), AtomicU32::default);
     let blocks = Blocks { values, range, counts, level: Level::new() };
     let (next, kept) = (AtomicUsize::new(0), Disjoint::new(kept));
-    let stagings = staging.reuse_as::<i32>(threads * BLOCK).par_chunks_mut(BLOCK).with_max_len(1);
+    let stagings = staging.reuse_as::<W>(threads * BLOCK).par_chunks_mut(BLOCK).with_max_len(1);
     let ends = stagings.map(|staging| {
         // The blocks before `summed` add up to `offset`.
         let (mut summed, mut offset) = (0, 0);
@@ -103,22 +116,22 @@ fn compress_on(
     ends.max().unwrap_or(0)
 }
 
-struct Blocks<'a> {
-    values: &'a [i32],
-    range: KeyRange,
+struct Blocks<'a, W> {
+    values: &'a [W],
+    range: KeyRange<W>,
     /// One more than each block's count, or 0 until that is known.
     counts: &'a [AtomicU32],
     level: Level,
 }
 
-impl Blocks<'_> {
-    fn values(&self, block: usize) -> &[i32] {
+impl<W: Packed> Blocks<'_, W> {
+    fn values(&self, block: usize) -> &[W] {
         &self.values[block * BLOCK..self.values.len().min((block + 1) * BLOCK)]
     }
 
-    fn pack<'s>(&self, block: usize, staging: &'s mut [i32]) -> &'s [i32] {
+    fn pack<'s>(&self, block: usize, staging: &'s mut [W]) -> &'s [W] {
         let values = self.values(block);
-        let count = dispatch!(self.level, simd => compress(simd, values, self.range, staging));
+        let count = W::compress(self.level, values, self.range, staging);
         &staging[..self.post(block, count)]
     }
 
@@ -140,7 +153,7 @@ impl Blocks<'_> {
 }
 
 #[simd]
-fn count<S: Simd>(_: S, values: &[i32], range: KeyRange) -> usize {
+fn count<S: Simd, W: Word>(_: S, values: &[W], range: KeyRange<W>) -> usize {
     let mut total = 0;
     // Short enough for 32-bit lanes.
     for run in values.chunks(1 << 30) {
@@ -153,22 +166,49 @@ fn count<S: Simd>(_: S, values: &[i32], range: KeyRange) -> usize {
     total
 }
 
-/// Packs the passing values at the start of `kept`, which has room for all, and counts them.
-#[simd]
-fn compress<S: Simd>(simd: S, values: &[i32], range: KeyRange, kept: &mut [i32]) -> usize {
-    let [low, high, flip] = [range.low, range.high, range.flip];
-    let (vectors, mut count) = (values.chunks_exact(S::i32s::LEN), 0);
-    let tail = vectors.remainder();
-    for lanes in vectors {
-        let bits = S::i32s::from_slice(simd, lanes);
-        let keys = bits ^ (bits >> 31 & flip);
-        let passing = keys.simd_ge(low) & keys.simd_le(high);
-        bits.compress(passing).store_slice(&mut kept[count..count + S::i32s::LEN]);
-        count += passing.to_bitmask().count_ones() as usize;
-    }
-    for &bits in tail {
-        kept[count] = bits;
-        count += usize::from(range.holds(bits));
-    }
-    count
+trait Packed: Word {
+    /// Packs the passing values at the start of `kept`, which has room for all, and counts them.
+    fn compress(level: Level, values: &[Self], range: KeyRange<Self>, kept: &mut [Self]) -> usize;
 }
+
+/// No bound on a type names its vector, so this cannot be a generic function.
+macro_rules! packed {
+    ($word:ty, $vector:ident) => {
+        impl Packed for $word {
+            fn compress(
+                level: Level,
+                values: &[Self],
+                range: KeyRange<Self>,
+                kept: &mut [Self],
+            ) -> usize {
+                #[simd]
+                fn compress<S: Simd>(
+                    simd: S,
+                    values: &[$word],
+                    range: KeyRange<$word>,
+                    kept: &mut [$word],
+                ) -> usize {
+                    let [low, high, flip] = [range.low, range.high, range.flip];
+                    let (vectors, mut count) = (values.chunks_exact(S::$vector::LEN), 0);
+                    let tail = vectors.remainder();
+                    for lanes in vectors {
+                        let bits = S::$vector::from_slice(simd, lanes);
+                        let keys = bits ^ (bits >> (<$word>::BITS - 1) & flip);
+                        let passing = keys.simd_ge(low) & keys.simd_le(high);
+                        let room = &mut kept[count..count + S::$vector::LEN];
+                        bits.compress(passing).store_slice(room);
+                        count += passing.to_bitmask().count_ones() as usize;
+                    }
+                    for &bits in tail {
+                        kept[count] = bits;
+                        count += usize::from(range.holds(bits));
+                    }
+                    count
+                }
+                dispatch!(level, simd => compress(simd, values, range, kept))
+            }
+        }
+    };
+}
+packed!(i32, i32s);
+packed!(i64, i64s);

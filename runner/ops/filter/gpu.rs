@@ -1,9 +1,12 @@
 //! `filter` on the GPU. Each part of the column is packed into room of its own.
+//!
+//! Kernels count and copy words: a 64-bit value is two, which pass or fail together.
 
 use anyhow::Result;
 
-use super::bounds::{Bounds, KeyRange};
+use super::bounds::Bounds;
 use super::only_for;
+use super::word::KeyRange;
 use crate::gpu::{Kernel, Part, THREADS};
 use crate::model::{Case, Cost, Limits};
 use crate::op::{GpuCx, GpuVariant, Needs, Operator, Skip};
@@ -34,27 +37,59 @@ pub fn register(op: &mut Operator) {
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Params {
-    rows: u32,
-    range: KeyRange,
+    words: u32,
+    low: i32,
+    high: i32,
+    flip: i32,
     turns: u32,
     first_slot: u32,
     part: u32,
+    low_end: u32,
+    high_end: u32,
 }
 
 impl Params {
     /// For workgroups that take equal runs of tiles.
-    fn new(rows: usize, range: KeyRange, most_groups: usize) -> Self {
-        let turns = tiles(rows).div_ceil(most_groups) as u32;
-        Self { rows: rows as u32, range, turns, first_slot: 0, part: 0 }
+    fn new(words: usize, test: &Test, most_groups: usize) -> Self {
+        let KeyRange { low, high, flip } = test.range;
+        let top = |key: i64| (if test.wide { key >> 32 } else { key }) as i32;
+        Self {
+            words: words as u32,
+            low: top(low),
+            high: top(high),
+            flip: top(flip),
+            turns: tiles(words).div_ceil(most_groups) as u32,
+            first_slot: 0,
+            part: 0,
+            low_end: low as u32,
+            high_end: high as u32,
+        }
     }
 
     fn groups(&self) -> usize {
-        tiles(self.rows as usize).div_ceil(self.turns as usize)
+        tiles(self.words as usize).div_ceil(self.turns as usize)
     }
 }
 
-fn tiles(rows: usize) -> usize {
-    rows.div_ceil(TILE).max(1)
+struct Test {
+    range: KeyRange<i64>,
+    /// The values have 64 bits.
+    wide: bool,
+}
+
+impl Test {
+    fn of(case: &Case) -> Result<Self> {
+        let bounds = Bounds::of(case)?;
+        Ok(Self { range: bounds.keys(), wide: bounds.dtype.bytes() == 8 })
+    }
+
+    fn kernel(&self, kernel: Kernel) -> Kernel {
+        if self.wide { kernel.define(&["wide_values"]) } else { kernel }
+    }
+}
+
+fn tiles(words: usize) -> usize {
+    words.div_ceil(TILE).max(1)
 }
 
 struct Count;
@@ -65,20 +100,20 @@ impl GpuVariant for Count {
     }
 
     fn call(&self, cx: &mut GpuCx) -> Result<()> {
-        let (parts, range) = (cx.input("values")?.parts(), Bounds::of(cx.case)?.keys());
+        let (parts, test) = (cx.input("values")?.parts(), Test::of(cx.case)?);
         // Parts share the grid, so that the counts always fit one read.
         let most_groups = COUNTING_GROUPS.div_ceil(parts.len().div_ceil(16));
-        let params = |part: &Part| Params::new(part.rows, range, most_groups);
+        let params = |part: &Part| Params::new(part.slice.len(), &test, most_groups);
         let counts = cx.scratch("counts", parts.iter().map(|part| params(part).groups()).sum())?;
         let mut first_slot = 0;
         for part in parts {
             let params = Params { first_slot, ..params(part) };
             let bindings = [("values", &part.slice), ("counts", &counts)];
-            cx.dispatch(&COUNT, &bindings, &params, params.groups())?;
+            cx.dispatch(&test.kernel(COUNT), &bindings, &params, params.groups())?;
             first_slot += params.groups() as u32;
         }
         let count: u64 = cx.read(&counts)?.iter().map(|&count| u64::from(count)).sum();
-        cx.out.set_scalar("count", count);
+        cx.out.set_scalar("count", if test.wide { count / 2 } else { count });
         Ok(())
     }
 }
@@ -95,7 +130,7 @@ impl GpuVariant for Compact {
     }
 
     fn call(&self, cx: &mut GpuCx) -> Result<()> {
-        let (values, range) = (cx.input("values")?, Bounds::of(cx.case)?.keys());
+        let (values, test) = (cx.input("values")?, Test::of(cx.case)?);
         // Integrated GPUs run few workgroups at once, and Metal is slow to clear a tile for each.
         let most_groups = if cx.stream().gpu().adapter().unified_memory { 160 } else { 1024 };
         let totals = cx.scratch("totals", values.parts().len())?;
@@ -104,10 +139,10 @@ impl GpuVariant for Compact {
             if index > 0 {
                 cx.stream().flush()?;
             }
-            let kept = cx.scratch(("kept", index), part.rows)?;
+            let kept = cx.scratch(("kept", index), part.slice.len())?;
             let params =
-                Params { part: index as u32, ..Params::new(part.rows, range, most_groups) };
-            let state = cx.scratch("state", PROGRESS_HEADER + tiles(part.rows))?;
+                Params { part: index as u32, ..Params::new(part.slice.len(), &test, most_groups) };
+            let state = cx.scratch("state", PROGRESS_HEADER + tiles(part.slice.len()))?;
             let bindings = [
                 ("values", &part.slice),
                 ("kept", &kept),
@@ -116,14 +151,15 @@ impl GpuVariant for Compact {
                 ("progress", &state),
             ];
             if let Self::TwoPass = self {
-                cx.dispatch(&COUNT, &bindings, &params, params.groups())?;
-                cx.dispatch(&SCATTER, &bindings, &params, params.groups())?;
+                cx.dispatch(&test.kernel(COUNT), &bindings, &params, params.groups())?;
+                cx.dispatch(&test.kernel(SCATTER), &bindings, &params, params.groups())?;
             } else {
-                let groups =
-                    tiles(part.rows).min(most_groups).max(tiles(part.rows).div_ceil(TURNS));
+                let groups = tiles(part.slice.len())
+                    .min(most_groups)
+                    .max(tiles(part.slice.len()).div_ceil(TURNS));
                 cx.fill(&state, 0)?;
                 cx.dispatch(
-                    &LOOK_BACK,
+                    &test.kernel(LOOK_BACK),
                     &bindings,
                     &Params { turns: TURNS as u32, ..params },
                     groups,
@@ -160,7 +196,8 @@ mod tests {
         stream.fill(&values.words(TILE..TILE + 100), 8).unwrap();
         let bindings =
             [("values", &values), ("kept", &kept), ("progress", &progress), ("totals", &totals)];
-        let params = Params::new(5 * TILE, KeyRange { low: 7, high: 7, flip: 0 }, 1);
+        let test = Test { range: KeyRange { low: 7, high: 7, flip: 0 }, wide: false };
+        let params = Params::new(5 * TILE, &test, 1);
         stream.dispatch(&LOOK_BACK, &bindings, &params, 1).unwrap();
         let words = stream.read(&[&totals, &kept]).unwrap();
         assert_eq!(words[0] as usize, 5 * TILE - 100);

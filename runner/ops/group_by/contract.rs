@@ -10,7 +10,11 @@ use crate::op::{Contract, Operator, Outcome};
 pub fn register(op: &mut Operator) {
     let bindings = [
         ["keys", "array<u32>", "`size` keys, which may have any value"],
-        ["values", "array<i32>", "`size` values; absent if only the keys come from a file"],
+        [
+            "values",
+            "array<i32>",
+            "`size` values, unless only the keys are a file; an i64 is a vec2u",
+        ],
         ["result", "array<vec4u>", "Each group's key, count, and low and high word of its sum"],
         ["count", "u32", "How many groups there are. It starts at 0"],
     ];
@@ -19,8 +23,9 @@ pub fn register(op: &mut Operator) {
 
 fn contract(case: &Case, cost: &Cost) -> Result<Contract> {
     let rows = case.count("size")?;
-    let columns = if cost.stored_bytes as usize == rows * 8 { 2 } else { 1 };
+    let value_words = cost.stored_bytes as usize / 4 - rows;
+    let columns = if value_words > 0 || rows == 0 { 2 } else { 1 };
     let result =
         Outcome::Counted { output: "groups", dtype: Dtype::U32, words: Group::WORDS, most: rows };
-    Ok(Contract::new(&[("keys", rows), ("values", rows)][..columns], result))
+    Ok(Contract::new(&[("keys", rows), ("values", value_words)][..columns], result))
 }

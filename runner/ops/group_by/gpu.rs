@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::{FEW_GROUPS, Group};
 use crate::data::Dtype;
-use crate::gpu::{Kernel, Slice, THREADS};
+use crate::gpu::{DeviceArray, Kernel, Slice, THREADS};
 use crate::model::{Case, Cost, Limits};
 use crate::op::{GpuCx, GpuVariant, Needs, Operator, Skip};
 
@@ -146,18 +146,26 @@ impl Hashed {
     }
 
     fn aggregate(&self, cx: &mut GpuCx, pass: Pass, table: &Slice, state: &Slice) -> Result<()> {
-        let kernel = AGGREGATE.define(match (self.staged, cx.has_input("values")) {
-            (true, true) => &["staged", "large_groups", "summed"],
-            (true, false) => &["staged", "large_groups"],
-            (false, true) => &["summed"],
-            (false, false) => &[],
+        let summed = cx.has_input("values").then(|| cx.input("values")).transpose()?;
+        let kernel = AGGREGATE.define(match (self.staged, summed.map(DeviceArray::dtype)) {
+            (true, Some(Dtype::I64)) => &["staged", "large_groups", "summed", "wide_values"],
+            (true, Some(_)) => &["staged", "large_groups", "summed"],
+            (true, None) => &["staged", "large_groups"],
+            (false, Some(Dtype::I64)) => &["summed", "wide_values"],
+            (false, Some(_)) => &["summed"],
+            (false, None) => &[],
         });
         // An integrated GPU would take too long over more rows in one submit.
         let integrated = cx.stream().gpu().adapter().unified_memory;
         let submit_rows = if integrated { 1 << 23 } else { 1 << 27 };
         let keys = cx.input("keys")?;
-        let values = cx.input("values").unwrap_or(keys);
-        for (keys, values) in keys.chunks(submit_rows).zip(values.chunks(submit_rows)) {
+        let values = summed.unwrap_or(keys);
+        // Wide values are split into shorter parts than their keys.
+        let rows = match values.parts() {
+            [first, _, ..] => first.rows.min(submit_rows),
+            _ => submit_rows,
+        };
+        for (keys, values) in keys.chunks(rows).zip(values.chunks(rows)) {
             if keys.first_row > 0 && keys.first_row.is_multiple_of(submit_rows) {
                 cx.stream().flush()?;
             }

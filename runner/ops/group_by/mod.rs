@@ -8,17 +8,27 @@ mod cpu;
 mod gpu;
 mod oracle;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rand::RngExt;
 
-use super::keys;
+use super::{keys, numbers};
 use crate::data::generate::{self, scattered_key, stream};
-use crate::data::{Array, Data, Dtype, Files};
+use crate::data::{Array, Data, Dtype, Element, Files};
 use crate::model::{Case, Checked, Cost, Facts, InputInfo, InputKind, OpInfo, ParamKind};
 use crate::op::{Op, Registry, Source};
 
 /// Generated values are below this in magnitude, so the sums of large groups outgrow 32 bits.
 const VALUE_LIMIT: i32 = 1 << 24;
+
+/// The same for `i64`, whose sums stay far within 64 bits, since the signs are random.
+const WIDE_VALUE_LIMIT: i64 = 1 << 40;
+
+const TYPES: &[Dtype] = &[Dtype::I32, Dtype::I64];
+
+/// What is added up. Sums wrap, so they are exact in any order if the last one fits.
+trait Value: Element + Default + Into<i64> {}
+impl Value for i32 {}
+impl Value for i64 {}
 
 /// A result of no more groups than this is too small for leaving it on the device to matter.
 const FEW_GROUPS: usize = 4096;
@@ -50,7 +60,8 @@ struct GroupBy;
 impl Op for GroupBy {
     fn info(&self) -> OpInfo {
         let skew = ParamKind::Number { min: Some(0.0) };
-        OpInfo::new("group_by", "The count and exact sum of the rows of each key", "Rows")
+        let op = OpInfo::new("group_by", "The count and exact sum of the rows of each key", "Rows");
+        numbers::with_params(op, TYPES)
             .param("groups", ParamKind::Count { min: 1 }, 1024, "How many keys rows are drawn from")
             .param("skew", skew, 0, "The Zipf exponent of the keys' shares; 0 is uniform")
             .input(InputInfo::stored("keys", InputKind::Keys, "What to group by").rows("size"))
@@ -65,16 +76,18 @@ impl Op for GroupBy {
             }
         }
         let Some(values) = files.get("values") else { return Ok(()) };
-        let kind = match values.array.dtype() {
-            Dtype::I32 => return Ok(()),
-            Dtype::F32 | Dtype::F64 => "decimals",
-            _ => "64-bit integers",
-        };
-        bail!(
-            "{}: group_by does not support {kind} yet; use a column of 32-bit integers, or leave \
-             `values` out to count rows",
-            values.origin
-        )
+        numbers::resolve_type(case, values, TYPES)?;
+        // Only values this large can have a sum beyond 64 bits, which the oracle refuses.
+        let most = i64::MAX.unsigned_abs() / values.array.len().max(1) as u64;
+        let wide = values.array.as_slice::<i64>().unwrap_or_default();
+        if let Some(keys) = files.get("keys")
+            && wide.iter().any(|value| value.unsigned_abs() > most)
+        {
+            let keys = keys::with_shared_null(keys);
+            let inputs = Data::new().with("keys", keys).with("values", values.array.clone());
+            self.reference(case, &inputs).with_context(|| values.origin.clone())?;
+        }
+        Ok(())
     }
 
     fn plan(&self, case: &Case, files: &Files) -> Result<Cost> {
@@ -99,9 +112,11 @@ impl Op for GroupBy {
                 (possible, (possible as f64 * drawn_share).ceil() as usize)
             }
         };
-        let columns = if has_values(files) { 2 } else { 1 };
+        numbers::scale(case)?;
+        let (columns, value_bytes) =
+            if has_values(files) { (2, numbers::dtype(case)?.bytes()) } else { (1, 0) };
         Ok(Cost {
-            stored_bytes: (rows * columns * 4) as u64,
+            stored_bytes: (rows * (4 + value_bytes)) as u64,
             result_bytes: (expected * size_of::<Group>()) as u64,
             flops: (rows * columns) as f64,
             result_grows: possible > FEW_GROUPS,
@@ -117,22 +132,29 @@ impl Op for GroupBy {
             None => Data::new().with("keys", random_keys(case)?),
         };
         if let Some(file) = files.get("values") {
-            inputs.insert("values", file.array.clone());
+            inputs.insert("values", numbers::convert(file, numbers::dtype(case)?)?);
         } else if has_values(files) {
-            let values = generate::random(rows, stream(case.seed, "values"), |rng| {
-                rng.random_range(-VALUE_LIMIT..VALUE_LIMIT)
-            });
+            let seed = stream(case.seed, "values");
+            let values = if numbers::dtype(case)? == Dtype::I64 {
+                generate::random(rows, seed, |rng| {
+                    rng.random_range(-WIDE_VALUE_LIMIT..WIDE_VALUE_LIMIT)
+                })
+            } else {
+                generate::random(rows, seed, |rng| rng.random_range(-VALUE_LIMIT..VALUE_LIMIT))
+            };
             inputs.insert("values", values);
         }
         Ok(inputs)
     }
 
-    fn reference(&self, _: &Case, inputs: &Data) -> Result<Data> {
-        oracle::reference(inputs)
+    fn reference(&self, case: &Case, inputs: &Data) -> Result<Data> {
+        let reference =
+            if is_wide(inputs) { oracle::reference::<i64> } else { oracle::reference::<i32> };
+        reference(inputs, numbers::scale(case)?)
     }
 
-    fn check(&self, _: &Case, _: &Data, reference: &Data, got: &Data) -> Result<Checked> {
-        oracle::check(reference, got)
+    fn check(&self, case: &Case, _: &Data, reference: &Data, got: &Data) -> Result<Checked> {
+        oracle::check(reference, got, numbers::scale(case)?)
     }
 
     fn facts(&self, _: &Case, _: &Data, reference: &Data) -> Result<Facts> {
@@ -158,11 +180,15 @@ fn random_keys(case: &Case) -> Result<Array> {
     }))
 }
 
+fn is_wide(inputs: &Data) -> bool {
+    inputs.has("values") && inputs.array("values").is_ok_and(|values| values.dtype() == Dtype::I64)
+}
+
 /// The keys, and the values if there are any.
-fn columns(inputs: &Data) -> Result<(&[u32], Option<&[i32]>)> {
+fn columns<V: Value>(inputs: &Data) -> Result<(&[u32], Option<&[V]>)> {
     let keys = inputs.slice("keys")?;
     let values = inputs.has("values").then(|| inputs.slice("values")).transpose()?;
-    let (rows, value_rows) = (keys.len(), values.map_or(keys.len(), <[i32]>::len));
+    let (rows, value_rows) = (keys.len(), values.map_or(keys.len(), <[V]>::len));
     ensure!(rows == value_rows, "there are {rows} keys but {value_rows} values");
     Ok((keys, values))
 }

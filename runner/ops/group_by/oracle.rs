@@ -3,35 +3,36 @@
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-use super::{Group, columns};
+use super::{Group, Value, columns};
 use crate::data::generate::mix;
 use crate::data::{Array, Data};
 use crate::model::Checked;
+use crate::ops::numbers;
 
 /// The groups in the order of their keys, and their digest.
-pub fn reference(inputs: &Data) -> Result<Data> {
-    let (keys, values) = columns(inputs)?;
-    let row = |index| (keys[index], values.map_or(0, |values| values[index]));
-    let mut rows: Vec<(u32, i32)> = (0..keys.len()).map(row).collect();
+pub fn reference<V: Value>(inputs: &Data, scale: u32) -> Result<Data> {
+    let (keys, values) = columns::<V>(inputs)?;
+    let row = |index| (keys[index], values.map_or(V::default(), |values| values[index]));
+    let mut rows: Vec<(u32, V)> = (0..keys.len()).map(row).collect();
     rows.par_sort_unstable_by_key(|row| row.0);
-    let group = |run: &[(u32, i32)]| Group {
-        key: run[0].0,
-        count: run.len() as u32,
-        sum: run.iter().map(|row| i64::from(row.1)).sum(),
+    let group = |run: &[(u32, V)]| {
+        let exact = run.iter().map(|row| i128::from(Into::<i64>::into(row.1))).sum();
+        let sum = numbers::narrow_sum(exact, scale).context("in one group")?;
+        Ok(Group { key: run[0].0, count: run.len() as u32, sum })
     };
-    let groups: Vec<Group> = rows.chunk_by(|a, b| a.0 == b.0).map(group).collect();
+    let groups: Vec<Group> = rows.chunk_by(|a, b| a.0 == b.0).map(group).collect::<Result<_>>()?;
     Ok(Data::new()
         .with("groups", Array::from_slice::<u32>(bytemuck::cast_slice(&groups)))
         .with("digest", Array::from_slice(&[digest_and_sum(&groups).0])))
 }
 
-pub fn check(reference: &Data, got: &Data) -> Result<Checked> {
+pub fn check(reference: &Data, got: &Data, scale: u32) -> Result<Checked> {
     let (expected, groups) = (groups_in(reference)?, groups_in(got)?);
     let (digest, sum) = digest_and_sum(groups);
     if groups.len() != expected.len() || digest != reference.scalar::<u64>("digest")? {
         compare(expected, groups.to_vec())?;
     }
-    Ok(Checked::default().answer("groups", groups.len()).answer("sum", sum))
+    numbers::answer_sum(Checked::default().answer("groups", groups.len()), sum, scale)
 }
 
 pub fn groups_in(data: &Data) -> Result<&[Group]> {
@@ -40,12 +41,12 @@ pub fn groups_in(data: &Data) -> Result<&[Group]> {
 }
 
 /// Neither depends on the order of the groups.
-fn digest_and_sum(groups: &[Group]) -> (u64, i64) {
+fn digest_and_sum(groups: &[Group]) -> (u64, i128) {
     let each = groups.par_iter().with_min_len(1 << 12).map(|group| {
         let head = u64::from(group.key) << 32 | u64::from(group.count);
-        (mix(mix(head) ^ group.sum as u64), group.sum)
+        (mix(mix(head) ^ group.sum as u64), i128::from(group.sum))
     });
-    each.reduce(|| (0, 0), |a, b| (a.0.wrapping_add(b.0), a.1.wrapping_add(b.1)))
+    each.reduce(|| (0, 0), |a, b| (a.0.wrapping_add(b.0), a.1 + b.1))
 }
 
 /// Fails at the lowest key at which the two differ.

@@ -1,6 +1,6 @@
 //! `sum`: the sum of a column. Nulls add nothing.
 //!
-//! Integers are exact: variants add in 64 bits, wrapping, which gives one answer in any order.
+//! Integers and decimals are exact: variants add in 64 bits, wrapping, which gives one answer in any order.
 //! An `f32` sum depends on the order, so it gets a tolerance, and a second check on whole numbers.
 
 mod contract;
@@ -13,11 +13,13 @@ use rand::RngExt;
 
 use super::numbers;
 use crate::data::{Array, Data, Dtype, Files, generate};
-use crate::model::{Case, Checked, Cost, InputInfo, InputKind, OpInfo, ParamKind};
+use crate::model::{Case, Checked, Cost, InputInfo, InputKind, OpInfo};
 use crate::op::{Op, Registry, Source};
 
 /// Of the sum of magnitudes. Adding in short runs errs far less; one long run errs far more.
 const TOLERANCE: f64 = 1e-5;
+
+const TYPES: &[Dtype] = &[Dtype::F32, Dtype::I32, Dtype::I64];
 
 pub fn register(registry: &mut Registry) {
     let op = registry.add(Sum);
@@ -31,19 +33,20 @@ struct Sum;
 
 impl Op for Sum {
     fn info(&self) -> OpInfo {
-        OpInfo::new("sum", "The sum of a column; exact for integers", "Values")
-            .param("type", ParamKind::choice(&["f32", "i32", "i64"]), "f32", "The values' type")
+        let op = OpInfo::new("sum", "The sum of a column; exact for integers", "Values");
+        numbers::with_params(op, TYPES)
             .input(InputInfo::stored("values", InputKind::Numbers, "The column").rows("size"))
     }
 
     fn resolve(&self, case: &mut Case, files: &Files) -> Result<()> {
         let Some(file) = files.get("values") else { return Ok(()) };
-        numbers::resolve_type(case, file, &[Dtype::F32, Dtype::I32, Dtype::I64])?;
+        numbers::resolve_type(case, file, TYPES)?;
         let inputs = Data::new().with("values", numbers::convert(file, numbers::dtype(case)?)?);
         self.reference(case, &inputs).map(drop).with_context(|| file.origin.clone())
     }
 
     fn plan(&self, case: &Case, _: &Files) -> Result<Cost> {
+        numbers::scale(case)?;
         let size = case.count("size")? as u64;
         let stored_bytes = size * numbers::dtype(case)?.bytes() as u64;
         Ok(Cost { stored_bytes, result_bytes: 8, flops: size as f64, ..Cost::default() })
@@ -64,24 +67,22 @@ impl Op for Sum {
         Ok(Data::new().with("values", values))
     }
 
-    fn reference(&self, _: &Case, inputs: &Data) -> Result<Data> {
+    fn reference(&self, case: &Case, inputs: &Data) -> Result<Data> {
         let values = inputs.array("values")?;
         let exact: i128 = match values.dtype() {
             Dtype::F32 => return float_reference(values.cast(), TOLERANCE),
             Dtype::I32 => values.cast::<i32>().iter().map(|&value| i128::from(value)).sum(),
             _ => values.as_slice::<i64>()?.iter().map(|&value| i128::from(value)).sum(),
         };
-        let sum = i64::try_from(exact)
-            .ok()
-            .with_context(|| format!("the sum, {exact}, is beyond 64 bits"))?;
+        let sum = numbers::narrow_sum(exact, numbers::scale(case)?)?;
         Ok(Data::new().with("sum", Array::from_slice(&[sum])))
     }
 
-    fn check(&self, _: &Case, _: &Data, reference: &Data, got: &Data) -> Result<Checked> {
+    fn check(&self, case: &Case, _: &Data, reference: &Data, got: &Data) -> Result<Checked> {
         if !reference.has("tolerance") {
             let (sum, expected) = (got.scalar::<i64>("sum")?, reference.scalar::<i64>("sum")?);
             ensure!(sum == expected, "the sum is {sum}, not {expected}");
-            return Ok(Checked::default().answer("sum", sum));
+            return numbers::answer_sum(Checked::default(), sum.into(), numbers::scale(case)?);
         }
         let (sum, expected) = (got.scalar::<f64>("sum")?, reference.scalar::<f64>("sum")?);
         let tolerance = reference.scalar::<f64>("tolerance")?;

@@ -89,10 +89,10 @@ fn the_example_runs_and_the_embedded_peers_are_right_on_their_ops() {
     }
     let benches = [
         "op = 'sum'\ntype = ['i32', 'i64']",
-        "op = 'filter'\ntype = ['f32', 'i32']\noutput = ['count', 'values']",
+        "op = 'filter'\ntype = ['f32', 'i32', 'i64', 'f64']\noutput = ['count', 'values']",
         "op = 'filter'\nabove = 0.1\nbelow = 0.7\noutput = 'values'",
         "op = 'hash_join'\nbuild = 1000\nduplicates = 3",
-        "op = 'group_by'\ngroups = 100",
+        "op = 'group_by'\ngroups = 100\ntype = ['i32', 'i64']",
         "op = 'l2'\ndim = 5\nqueries = 3",
     ];
     let benches = benches
@@ -105,7 +105,7 @@ fn the_example_runs_and_the_embedded_peers_are_right_on_their_ops() {
     let project = Project::new().with_folder("examples/python-peer").with("ops.toml", &suite);
     project.run("run suite.toml ops.toml --adapter none --set size=140K").exits(0);
     let ran = |name| project.results(json!({ "variant": name, "status": "ok" })).len();
-    assert_eq!([ran("blas"), ran("numpy"), ran("duckdb")], [1, 11, 10]);
+    assert_eq!([ran("blas"), ran("numpy"), ran("duckdb")], [1, 16, 15]);
 }
 
 /// Its "device" holds arrays in boxes, so that a step which is left out shows.

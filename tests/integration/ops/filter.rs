@@ -40,7 +40,7 @@ fn both_outputs_at_edge_sizes() {
 
 #[test]
 fn none_some_and_all_pass() {
-    for dtype in ["f32", "i32"] {
+    for dtype in ["f32", "i32", "i64", "f64"] {
         for selectivity in [0.0, 0.01, 1.0] {
             let case = case("values", 70_001).with("type", dtype).with("selectivity", selectivity);
             let share = assert_right(&case).answer["count"].as_f64().unwrap() / 70_001.0;
@@ -65,6 +65,33 @@ fn bounds_are_exact_on_integers() {
     }
     assert_eq!(passing(&values, "above", i32::MAX), 0);
     assert_eq!(passing(&values, "below", i32::MIN), 0);
+}
+
+#[test]
+fn wide_values_at_edge_sizes() {
+    for size in [0, 1, 2, 3, 1535, 3072, 3073, 8193] {
+        assert_right(&case("count", size).with("type", "f64"));
+        assert_right(&case("values", size).with("type", "i64"));
+    }
+}
+
+#[test]
+fn bounds_are_exact_on_both_words_of_wide_values() {
+    let big = 1i64 << 60;
+    let values = [i64::MIN, -big, -1, 0, 1 << 31, big, big + 1, i64::MAX];
+    for (bound, above, below) in
+        [(i64::MIN, 7, 0), (-1, 5, 2), (5, 4, 4), (big, 2, 5), (big + 1, 1, 6), (i64::MAX, 0, 7)]
+    {
+        assert_eq!(passing(&values, "above", bound), above, "above {bound}");
+        assert_eq!(passing(&values, "below", bound), below, "below {bound}");
+    }
+    let values = [(-0.1f64).next_down(), -0.1, -0.0, 0.0, 0.1, 0.1f64.next_up(), f64::NAN];
+    for (bound, above, below) in [(-0.1, 4, 1), (0.0, 2, 2), (0.1, 1, 4)] {
+        assert_eq!(passing(&values, "above", bound), above, "above {bound}");
+        assert_eq!(passing(&values, "below", bound), below, "below {bound}");
+    }
+    let close = file(&[big, big + 1, big + 2, big + 3], &[]);
+    assert_eq!(assert_right_from(&case("count", 4), &close).answer["count"], 2);
 }
 
 #[test]

@@ -87,6 +87,32 @@ fn extreme_keys_and_values_are_exact() {
 }
 
 #[test]
+fn wide_values_in_few_many_and_sorted_groups() {
+    for (size, groups) in [(0, 1), (1, 1), (6, 2), (8195, 1), (12_001, 1500), (70_001, 60_000)] {
+        assert_right(&case(size).with("type", "i64").with("groups", groups));
+    }
+    // Sums pass both ends of 64 bits on their way.
+    let values = [i64::MAX, i64::MAX, i64::MIN, i64::MIN, 1 << 31, -1].repeat(500);
+    for run in [6, 600] {
+        let keys = Array::from_fn(values.len(), |row| (row / run) as u32);
+        let inputs = Data::new().with("keys", keys).with("values", Array::from_slice(&values));
+        let checked = assert_right_on(&case(values.len()).with("type", "i64"), &inputs);
+        assert_eq!(checked.answer["sum"], 500 * ((1i64 << 31) - 3));
+    }
+}
+
+#[test]
+fn only_a_group_s_own_sum_must_fit_64_bits() {
+    let files = |keys: [u32; 2]| {
+        Files::from([file("keys", &keys, &[]), file("values", &[i64::MAX; 2], &[])])
+    };
+    let answer = assert_right_from(&case(2), &files([1, 2])).answer;
+    assert_eq!(answer["exact_sum"], "18446744073709551614");
+    let error = REGISTRY.get("group_by").unwrap().resolve(&case(2), &files([1, 1])).unwrap_err();
+    assert!(format!("{error:#}").contains("beyond 64 bits"), "{error:#}");
+}
+
+#[test]
 fn null_keys_are_one_group_and_values_are_optional() {
     let keys = file("keys", &[0u32, 0, 1, 0], &[1, 3]);
     let values = file("values", &[5, 0, 6, 7], &[1]);
@@ -101,8 +127,7 @@ fn unsupported_cases_are_refused_by_name() {
     let operator = REGISTRY.get("group_by").unwrap();
     let refusal = |case: Case, file| operator.resolve(&case, &Files::from([file])).unwrap_err();
     let refusals = [
-        (refusal(case(1), file("values", &[0.5], &[])), "decimals"),
-        (refusal(case(1), file("values", &[1i64 << 40], &[])), "64-bit integers"),
+        (refusal(case(1), file("values", &[0.5], &[])), "no exact sum"),
         (refusal(case(1).with("groups", 5), file("keys", &[1u32], &[])), "remove `groups`"),
         (operator.op.plan(&case(1 << 32), &Files::new()).unwrap_err(), "lower `size`"),
     ];

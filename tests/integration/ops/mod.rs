@@ -8,6 +8,7 @@ mod hash_join;
 mod knn;
 mod l2;
 mod sum;
+mod tables;
 
 /// lavapipe takes its subgroup size from the environment as it loads, so each needs a process.
 #[test]

@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 
-use super::Group;
+use super::{Group, Value};
 
 /// So that a byte numbers a row.
 pub const BATCH: usize = 256;
@@ -64,7 +64,7 @@ impl Runs {
     }
 
     /// A group for each run. There must be a row.
-    pub fn fold(&mut self, keys: &[u32], values: &[i32]) -> &[Group] {
+    pub fn fold<V: Value>(&mut self, keys: &[u32], values: &[V]) -> &[Group] {
         if let Some(sum) = dispatch!(self.level, simd => sum_if_one_run(simd, keys, values)) {
             self.groups[0] = Group { key: keys[0], count: keys.len() as u32, sum };
             return &self.groups[..1];
@@ -72,15 +72,19 @@ impl Runs {
         let last = keys.len() - 1;
         let changes = differences(self.level, &keys[..last], &keys[1..], &mut self.last_rows);
         self.last_rows[changes] = last as u8;
-        let mut sum = 0;
+        let mut sum = 0i64;
         for (running_sum, &value) in self.running_sums.iter_mut().zip(values) {
-            sum += i64::from(value);
+            sum = sum.wrapping_add(value.into());
             *running_sum = sum;
         }
         let (mut start, mut before) = (0, 0);
         for (group, &row) in self.groups.iter_mut().zip(&self.last_rows[..=changes]) {
             let (row, sum) = (usize::from(row), self.running_sums[usize::from(row)]);
-            *group = Group { key: keys[row], count: (row + 1 - start) as u32, sum: sum - before };
+            *group = Group {
+                key: keys[row],
+                count: (row + 1 - start) as u32,
+                sum: sum.wrapping_sub(before),
+            };
             (start, before) = (row + 1, sum);
         }
         &self.groups[..=changes]
@@ -88,14 +92,14 @@ impl Runs {
 }
 
 #[simd]
-fn sum_if_one_run<S: Simd>(_: S, keys: &[u32], values: &[i32]) -> Option<i64> {
+fn sum_if_one_run<S: Simd, V: Value>(_: S, keys: &[u32], values: &[V]) -> Option<i64> {
     if keys.first() != keys.last() {
         return None;
     }
-    let (mut differing_bits, mut sum) = (0, 0);
+    let (mut differing_bits, mut sum) = (0, 0i64);
     for (&key, &value) in keys.iter().zip(values) {
         differing_bits |= key ^ keys[0];
-        sum += i64::from(value);
+        sum = sum.wrapping_add(value.into());
     }
     (differing_bits == 0).then_some(sum)
 }

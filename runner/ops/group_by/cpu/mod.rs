@@ -16,18 +16,20 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use self::plan::Plan;
-use self::spill::{Row, Spill};
+use self::spill::Spill;
 use self::worker::Worker;
-use super::{Group, columns};
+use super::{Group, Value, columns, is_wide};
 use crate::data::Data;
 use crate::model::{Case, Cost};
 use crate::op::{CpuCx, CpuVariant, Needs, Skip};
+use crate::ops::numbers;
 
 pub struct Adaptive;
 
 #[derive(Default)]
 pub struct Scratch {
-    workers: Vec<Worker>,
+    workers: Vec<Worker<i32>>,
+    wide_workers: Vec<Worker<i64>>,
     spill: Spill,
     /// Each partition's groups.
     merged: Vec<Vec<Group>>,
@@ -38,42 +40,61 @@ impl CpuVariant for Adaptive {
     type Scratch = Scratch;
 
     fn needs(&self, case: &Case, cost: &Cost) -> Result<Needs, Skip> {
-        Ok(Needs::memory(case.count("size")? * size_of::<Row>() + 2 * cost.result_bytes as usize))
+        let spill_bytes = case.count("size")? * (4 + numbers::dtype(case)?.bytes());
+        Ok(Needs::memory(spill_bytes + 2 * cost.result_bytes as usize))
     }
 
     fn call(&self, cx: &mut CpuCx, (): &(), scratch: &mut Scratch) -> Result<()> {
-        let (keys, values) = columns(cx.inputs)?;
-        let Scratch { workers, spill, merged } = scratch;
-        let plan = Plan::new(keys, &mut at_least(workers, 1)[0].table);
-        let workers = at_least(workers, plan.workers);
-
-        let morsels = Mutex::new(keys.chunks(plan.morsel).zip(spill.rooms(&plan)).enumerate());
-        workers.par_iter_mut().for_each(|worker| {
-            worker.start(&plan);
-            while let Some((index, (keys, room))) = take(&morsels) {
-                let values = values.map(|values| &values[index * plan.morsel..][..keys.len()]);
-                worker.add_morsel(&plan, keys, values, room);
-            }
-            if plan.workers > 1 || worker.has_spilled() {
-                worker.spill_table(&plan);
-            }
-        });
-        drop(morsels);
-        if let [worker] = workers
-            && !worker.has_spilled()
-        {
-            let groups = worker.table.drain();
-            output(cx.out, groups.len()).copy_from_slice(groups);
-            return Ok(());
+        let Scratch { workers, wide_workers, spill, merged } = scratch;
+        if is_wide(cx.inputs) {
+            run(cx, wide_workers, spill, merged)
+        } else {
+            run(cx, workers, spill, merged)
         }
-        let merged = at_least(merged, plan.partitions());
-        merge(&plan, workers, spill, merged);
-        concatenate(merged, cx.out);
-        Ok(())
     }
 }
 
-fn merge(plan: &Plan, workers: &mut [Worker], spill: &Spill, merged: &mut [Vec<Group>]) {
+fn run<V: Value>(
+    cx: &mut CpuCx,
+    workers: &mut Vec<Worker<V>>,
+    spill: &mut Spill,
+    merged: &mut Vec<Vec<Group>>,
+) -> Result<()> {
+    let (keys, values) = columns::<V>(cx.inputs)?;
+    let plan = Plan::new(keys, &mut at_least(workers, 1)[0].table);
+    let workers = at_least(workers, plan.workers);
+
+    let morsels = Mutex::new(keys.chunks(plan.morsel).zip(spill.rooms(&plan)).enumerate());
+    workers.par_iter_mut().for_each(|worker| {
+        worker.start(&plan);
+        while let Some((index, (keys, room))) = take(&morsels) {
+            let values = values.map(|values| &values[index * plan.morsel..][..keys.len()]);
+            worker.add_morsel(&plan, keys, values, room);
+        }
+        if plan.workers > 1 || worker.has_spilled() {
+            worker.spill_table(&plan);
+        }
+    });
+    drop(morsels);
+    if let [worker] = workers
+        && !worker.has_spilled()
+    {
+        let groups = worker.table.drain();
+        output(cx.out, groups.len()).copy_from_slice(groups);
+        return Ok(());
+    }
+    let merged = at_least(merged, plan.partitions());
+    merge(&plan, workers, spill, merged);
+    concatenate(merged, cx.out);
+    Ok(())
+}
+
+fn merge<V: Value>(
+    plan: &Plan,
+    workers: &mut [Worker<V>],
+    spill: &Spill,
+    merged: &mut [Vec<Group>],
+) {
     let (tables, partials): (Vec<_>, Vec<_>) =
         workers.iter_mut().map(|worker| (&mut worker.table, &worker.partials)).unzip();
     let partitions = Mutex::new(merged.iter_mut().enumerate());
@@ -84,7 +105,7 @@ fn merge(plan: &Plan, workers: &mut [Worker], spill: &Spill, merged: &mut [Vec<G
             for partials in &partials {
                 table.add_all(&partials[partition]);
             }
-            for rows in spill.partition(partition) {
+            for rows in spill.partition::<V>(partition) {
                 table.add_all(rows);
             }
             groups.clear();

@@ -83,7 +83,7 @@ impl Sample {
         let pick = |draw: usize| keys[slot_of(hash_key(draw as u32), keys.len())];
         for start in (0..rows).step_by(BATCH) {
             let draws = start..rows.min(start + BATCH);
-            table.add_batch(draws.map(|draw| Row { key: pick(draw), value: 0 }.into()));
+            table.add_batch(draws.map(|draw| Row { key: pick(draw), value: 0i32 }.into()));
         }
         let groups = table.drain();
         let seen = |times| groups.iter().filter(|group| group.count == times).count();

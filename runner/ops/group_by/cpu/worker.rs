@@ -4,24 +4,24 @@ use super::batch::{BATCH, Runs};
 use super::plan::Plan;
 use super::spill::{Room, Row};
 use super::table::Table;
-use super::{Group, at_least};
+use super::{Group, Value, at_least};
 use crate::kernels::prefetch::prefetch;
 
 /// Aligned so that no two workers write to one cache line.
 #[derive(Default)]
 #[repr(align(128))]
-pub struct Worker {
+pub struct Worker<V> {
     pub table: Table,
     /// By partition: groups that hold some of their key's rows.
     pub partials: Vec<Vec<Group>>,
     /// The rows of a morsel that the table did not take.
-    refused: Vec<Row>,
+    refused: Vec<Row<V>>,
     /// The partition of each row that is being spilled.
     partitions: Vec<u16>,
     spilled: bool,
 }
 
-impl Worker {
+impl<V: Value> Worker<V> {
     pub fn start(&mut self, plan: &Plan) {
         self.table.reset(plan.local_slots.unwrap_or(0), 0);
         at_least(&mut self.partials, plan.partitions()).iter_mut().for_each(Vec::clear);
@@ -39,12 +39,12 @@ impl Worker {
         }
     }
 
-    pub fn add_morsel(&mut self, plan: &Plan, keys: &[u32], values: Option<&[i32]>, room: Room) {
-        static ZEROS: [i32; Plan::LONGEST_MORSEL] = [0; _];
-        let values = &values.unwrap_or(&ZEROS)[..keys.len()];
+    pub fn add_morsel(&mut self, plan: &Plan, keys: &[u32], values: Option<&[V]>, room: Room<V>) {
+        static ZEROS: [i64; Plan::LONGEST_MORSEL] = [0; _];
+        let values = &values.unwrap_or(bytemuck::cast_slice(&ZEROS))[..keys.len()];
         // A batch reads its columns in bursts, which the hardware does not fetch ahead of.
         let batches = keys.chunks(BATCH).zip(values.chunks(BATCH)).inspect(|(keys, values)| {
-            for row in (2 * BATCH..3 * BATCH).step_by(16) {
+            for row in (2 * BATCH..3 * BATCH).step_by(64 / size_of::<V>()) {
                 prefetch(keys, row);
                 prefetch(values, row);
             }
@@ -62,7 +62,7 @@ impl Worker {
         }
     }
 
-    fn add_rows(&mut self, keys: &[u32], values: &[i32]) {
+    fn add_rows(&mut self, keys: &[u32], values: &[V]) {
         let row = |index: usize| Row { key: keys[index], value: values[index] };
         let refused = self.table.add_batch(rows(keys, values).map(Group::from));
         self.refused.extend(refused.iter().map(|&index| row(index.into())));
@@ -77,6 +77,6 @@ impl Worker {
     }
 }
 
-fn rows(keys: &[u32], values: &[i32]) -> impl ExactSizeIterator<Item = Row> + Clone {
+fn rows<V: Value>(keys: &[u32], values: &[V]) -> impl ExactSizeIterator<Item = Row<V>> + Clone {
     keys.iter().zip(values).map(|(&key, &value)| Row { key, value })
 }
