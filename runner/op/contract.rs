@@ -28,6 +28,14 @@ pub enum Outcome {
     Counted { output: &'static str, dtype: Dtype, words: usize, most: usize },
 }
 
+impl Outcome {
+    /// `result` is the one output as it stands, and is not zeroed.
+    pub fn array(output: &str, dtype: Dtype, words: usize) -> Self {
+        let (buffer, output) = ("result".into(), output.into());
+        Self::Arrays(vec![ResultArray { buffer, output, dtype, words, zeroed: false }])
+    }
+}
+
 #[derive(Clone)]
 pub struct ResultArray {
     /// The name that a kernel binds.

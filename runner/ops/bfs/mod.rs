@@ -3,6 +3,7 @@
 //! Variants get the graph as `offsets` and `targets`, and the vertex to start from as `source`.
 //! An undirected graph holds each edge in both directions, so it is its own reverse.
 
+mod contract;
 mod cpu;
 mod csr;
 mod file;
@@ -29,6 +30,7 @@ pub fn register(registry: &mut Registry) {
         "Top-down on small frontiers, bottom-up on large ones",
         cpu::DirectionOptimizing,
     );
+    contract::register(op);
     #[cfg(feature = "gpu")]
     gpu::register(op);
 }

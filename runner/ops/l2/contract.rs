@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Shape;
 use crate::data::Dtype;
 use crate::model::{Case, Cost};
-use crate::op::{Contract, Operator, Outcome, ResultArray};
+use crate::op::{Contract, Operator, Outcome};
 
 pub fn register(op: &mut Operator) {
     let bindings = [
@@ -18,13 +18,6 @@ pub fn register(op: &mut Operator) {
 
 fn contract(case: &Case, _: &Cost) -> Result<Contract> {
     let Shape { rows, dim, queries } = Shape::of(case)?;
-    let distances = ResultArray {
-        buffer: "result".into(),
-        output: "distances".into(),
-        dtype: Dtype::F32,
-        words: rows * queries,
-        zeroed: false,
-    };
     let inputs = [("vectors", rows * dim), ("queries", queries * dim)];
-    Ok(Contract::new(&inputs, Outcome::Arrays(vec![distances])))
+    Ok(Contract::new(&inputs, Outcome::array("distances", Dtype::F32, rows * queries)))
 }

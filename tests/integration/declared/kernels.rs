@@ -54,7 +54,21 @@ fn the_example_gives_right_answers_in_every_setting() {
 fn each_op_s_oracle_accepts_a_kernel_that_follows_its_listing() {
     let filter = "struct Params { size: u32, low: f32, high: f32 }
         fn passes(i: u32) -> bool { return params.low <= values[i] && values[i] <= params.high; }";
-    let kernels: [(&str, &[&str], &str, &str); 5] = [
+    let kernels: [(&str, &[&str], &str, &str); 6] = [
+        (
+            "op = 'bfs'\ngraph = 'grid'",
+            &["offsets: array<u32>", "targets: array<u32>", "source: u32", "result: array<u32>"],
+            "var<private> queue: array<u32, 301>;",
+            "for (var v = 0u; v < arrayLength(&result); v++) { result[v] = 0xffffffff; }
+            result[source] = 0; queue[0] = source;
+            var tail = 1u;
+            for (var head = 0u; head < tail; head++) {
+                for (var e = offsets[queue[head]]; e < offsets[queue[head] + 1]; e++) {
+                    if result[targets[e]] != 0xffffffff { continue; }
+                    result[targets[e]] = result[queue[head]] + 1; queue[tail] = targets[e]; tail++;
+                }
+            }",
+        ),
         (
             "op = 'sum'\ntype = 'i32'",
             &["values: array<i32>", "result: array<vec2u>"],
@@ -113,7 +127,7 @@ fn each_op_s_oracle_accepts_a_kernel_that_follows_its_listing() {
     }
     project = project.with("s.toml", &suite);
     project.run("run s.toml").exits(0);
-    assert_eq!(project.results(json!({ "regime": "resident", "status": "ok" })).len(), 5);
+    assert_eq!(project.results(json!({ "regime": "resident", "status": "ok" })).len(), 6);
 }
 
 #[test]
