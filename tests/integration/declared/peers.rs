@@ -4,8 +4,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::baseline::scratch::Scratch;
 use crate::faults::{eventually, is_alive};
-use crate::project::Project;
+use crate::project::{Finished, Project};
 
 /// The protocol with no library. It claims 7 µs a call, and copies `$1` as its sum.
 pub const SHELL_PEER: &str = r#"
@@ -65,6 +66,18 @@ fn any_program_is_timed_and_judged_and_its_faults_are_its_own() {
     assert!(!project.left_temporary_files());
     let page = std::fs::read_to_string(project.path("reports/latest/index.html")).unwrap();
     assert!(page.contains("Variants on the CPU") && page.contains("peer: on 1"));
+}
+
+#[test]
+fn each_side_of_a_comparison_runs_its_own_commit_s_peer() {
+    let (repository, program) = (Scratch::empty(), Project::new());
+    let suite = format!("{SUM}variants = 'mine'\npeers.mine.command = ['sh', 'peer.sh', 'sum']");
+    repository.write("bench/s.toml", &suite);
+    repository.write("bench/peer.sh", SHELL_PEER);
+    repository.commit("first");
+    repository.write("bench/peer.sh", &SHELL_PEER.replace("7000", "14000"));
+    let mut compare = program.command("compare bench/s.toml --adapter none");
+    Finished::from(compare.current_dir(&repository.root).output().unwrap()).exits(1);
 }
 
 #[test]
