@@ -20,7 +20,7 @@ class Case:
     params: Mapping[str, Any]
     # The most threads to use.
     threads: int
-    # Read-only. A GPU peer finds the stored ones on its device.
+    # The stored inputs, read-only. A GPU peer finds them on its device.
     inputs: Mapping[str, Any]
 
 

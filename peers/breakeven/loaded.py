@@ -1,13 +1,16 @@
-"""One version of a case's inputs, set up for calls in each regime."""
+"""A case's stored inputs, set up for calls in each regime."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from time import perf_counter_ns
 from typing import Any
 
 from .api import Call, Case, Device, Outputs, Setup
+
+Inputs = Mapping[str, Any]
 
 
 class Clock:
@@ -30,42 +33,38 @@ def as_call(setup: Setup, case: Case) -> Call:
 
 
 class OnHost:
-    def __init__(self, setup: Setup, case: Case, per_call: list[str]) -> None:
-        call = as_call(setup, case)
-        self.run = partial(call.run, **{name: case.inputs[name] for name in per_call})
-        self.finish = call.finish
+    def __init__(self, setup: Setup, case: Case) -> None:
+        self.resident = as_call(setup, case)
 
-    def call(self, regime: str, clock: Clock) -> None:
-        self.run()
+    def call(self, per_call: Inputs, regime: str, clock: Clock) -> None:
+        self.resident.run(**per_call)
 
-    def outputs(self, regime: str) -> Outputs:
-        return self.finish(self.run())
+    def outputs(self, per_call: Inputs, regime: str) -> Outputs:
+        return self.resident.finish(self.resident.run(**per_call))
 
-    def kernel_ns(self) -> float | None:
+    def kernel_ns(self, per_call: Inputs) -> float | None:
         return None
 
 
 class OnDevice:
-    def __init__(self, setup: Setup, case: Case, per_call: list[str], device: Device) -> None:
+    def __init__(self, setup: Setup, case: Case, device: Device) -> None:
         self.setup, self.case, self.device = setup, case, device
-        self.per_call = per_call
-        self.stored = [name for name in case.inputs if name not in per_call]
         self.resident = self.prepare(Clock())
 
-    def upload(self, names: list[str]) -> dict[str, Any]:
-        return {name: self.device.upload(self.case.inputs[name]) for name in names}
+    def upload(self, inputs: Inputs) -> Inputs:
+        return {name: self.device.upload(array) for name, array in inputs.items()}
 
     def prepare(self, clock: Clock) -> Call:
-        case = replace(self.case, inputs={**self.case.inputs, **self.upload(self.stored)})
+        case = replace(self.case, inputs=self.upload(self.case.inputs))
         clock.charge("upload")
         call = as_call(self.setup, case)
         clock.charge("prepare")
         return call
 
-    def call(self, regime: str, clock: Clock) -> Any:
+    def call(self, per_call: Inputs, regime: str, clock: Clock) -> Any:
         call = self.prepare(clock) if regime == "transfer" else self.resident
-        per_call = self.upload(self.per_call)
         if per_call:
+            per_call = self.upload(per_call)
             clock.charge("upload")
         result = call.run(**per_call)
         clock.charge("encode")
@@ -76,9 +75,9 @@ class OnDevice:
         clock.charge("wait")
         return result
 
-    def outputs(self, regime: str) -> Outputs:
-        result = self.call(regime, Clock())
+    def outputs(self, per_call: Inputs, regime: str) -> Outputs:
+        result = self.call(per_call, regime, Clock())
         return self.resident.finish(self.device.download(result) if regime == "chained" else result)
 
-    def kernel_ns(self) -> float | None:
-        return self.device.kernel_ns(partial(self.resident.run, **self.upload(self.per_call)))
+    def kernel_ns(self, per_call: Inputs) -> float | None:
+        return self.device.kernel_ns(partial(self.resident.run, **self.upload(per_call)))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .api import Case, Device, Peer
-from .loaded import Clock, OnDevice, OnHost
+from .loaded import Clock, Inputs, OnDevice, OnHost
 
 PROTOCOL = 1
 
@@ -48,12 +48,15 @@ def describe(error: Exception) -> str:
     return f"{place}{type(error).__name__}: {error}"
 
 
-def read_inputs(folder: Path) -> dict[str, Any]:
-    inputs: dict[str, Any] = {link.stem: link.readlink() for link in folder.glob("*.link")}
-    for path in folder.glob("*.npy"):
-        inputs[path.stem] = np.load(path)
-        inputs[path.stem].flags.writeable = False
-    return inputs
+def read_inputs(paths: list[Path]) -> Inputs:
+    def read(path: Path) -> Any:
+        if path.is_symlink():
+            return path.readlink()
+        array = np.load(path)
+        array.flags.writeable = False
+        return array
+
+    return {path.stem: read(path) for path in paths}
 
 
 class Server:
@@ -63,7 +66,7 @@ class Server:
         self.peer = peer
         self.device: Device | None = None
         self.lacks: str | None = None
-        self.versions: list[OnHost | OnDevice] = []
+        self.versions: list[tuple[OnHost | OnDevice, Inputs]] = []
 
     def hello(self, request: Request) -> Request:
         try:
@@ -82,18 +85,25 @@ class Server:
     def load(self, request: Request) -> None:
         self.unload(request)
         setup, _ = self.peer.ops[request["op"]]
+        # Versions that differ only per call have links to the same stored files.
+        by_files: dict[frozenset[int], OnHost | OnDevice] = {}
         for folder in request["versions"]:
-            case = Case(request["params"], request["threads"], read_inputs(Path(folder)))
-            # An op's input may be optional.
-            per_call = [name for name in request["per_call"] if name in case.inputs]
-            self.versions.append(
-                OnHost(setup, case, per_call)
-                if self.device is None
-                else OnDevice(setup, case, per_call, self.device)
-            )
+            paths = sorted(Path(folder).iterdir())
+            stored = [path for path in paths if path.stem not in request["per_call"]]
+            files = frozenset(path.lstat().st_ino for path in stored)
+            if files not in by_files:
+                case = Case(request["params"], request["threads"], read_inputs(stored))
+                by_files[files] = (
+                    OnHost(setup, case)
+                    if self.device is None
+                    else OnDevice(setup, case, self.device)
+                )
+            per_call = read_inputs([path for path in paths if path not in stored])
+            self.versions.append((by_files[files], per_call))
 
     def check(self, request: Request) -> None:
-        outputs = self.versions[request["version"]].outputs(request["regime"])
+        loaded, per_call = self.versions[request["version"]]
+        outputs = loaded.outputs(per_call, request["regime"])
         for name, output in outputs.items():
             np.save(Path(request["folder"], f"{name}.npy"), np.ravel(output), allow_pickle=False)
 
@@ -104,8 +114,8 @@ class Server:
         if request["idle_ns"]:
             time.sleep(request["idle_ns"] / 1e9)
         clock = Clock()
-        for version in versions:
-            version.call(regime, clock)
+        for loaded, per_call in versions:
+            loaded.call(per_call, regime, clock)
         if self.device is None:
             clock.charge("compute")
         cpu_ns = time.process_time_ns() - cpu_start
@@ -113,7 +123,8 @@ class Server:
         return {"phases_ns": phases, "cpu_ns": cpu_ns}
 
     def profile(self, request: Request) -> float | None:
-        return self.versions[request["version"]].kernel_ns()
+        loaded, per_call = self.versions[request["version"]]
+        return loaded.kernel_ns(per_call)
 
     def rest(self, request: Request) -> None:
         """BLAS and OpenMP threads spin after a call, and would slow the next variant's turn."""
