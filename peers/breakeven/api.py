@@ -20,7 +20,8 @@ class Case:
     params: Mapping[str, Any]
     # The most threads to use.
     threads: int
-    # The stored inputs, read-only. A GPU peer finds them on its device.
+    # The stored inputs, read-only. A GPU peer finds them on its device. In `finish`, there are
+    # also the call's per-call inputs, in ordinary memory.
     inputs: Mapping[str, Any]
 
 

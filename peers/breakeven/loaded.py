@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -27,19 +28,22 @@ class Clock:
         self.since = now
 
 
-def as_call(setup: Setup, case: Case) -> Call:
-    made = setup(case)
+def as_call(setup: Setup, case: Case, checked: dict[str, Any]) -> Call:
+    """`checked` is to hold the per-call inputs of the call that `finish` is given."""
+    made = setup(replace(case, inputs=ChainMap(checked, dict(case.inputs))))
     return made if isinstance(made, Call) else Call(made)
 
 
 class OnHost:
     def __init__(self, setup: Setup, case: Case) -> None:
-        self.resident = as_call(setup, case)
+        self.checked: dict[str, Any] = {}
+        self.resident = as_call(setup, case, self.checked)
 
     def call(self, per_call: Inputs, regime: str, clock: Clock) -> None:
         self.resident.run(**per_call)
 
     def outputs(self, per_call: Inputs, regime: str) -> Outputs:
+        self.checked.update(per_call)
         return self.resident.finish(self.resident.run(**per_call))
 
     def kernel_ns(self, per_call: Inputs) -> float | None:
@@ -49,6 +53,7 @@ class OnHost:
 class OnDevice:
     def __init__(self, setup: Setup, case: Case, device: Device) -> None:
         self.setup, self.case, self.device = setup, case, device
+        self.checked: dict[str, Any] = {}
         self.resident = self.prepare(Clock())
 
     def upload(self, inputs: Inputs) -> Inputs:
@@ -57,7 +62,7 @@ class OnDevice:
     def prepare(self, clock: Clock) -> Call:
         case = replace(self.case, inputs=self.upload(self.case.inputs))
         clock.charge("upload")
-        call = as_call(self.setup, case)
+        call = as_call(self.setup, case, self.checked)
         clock.charge("prepare")
         return call
 
@@ -77,6 +82,7 @@ class OnDevice:
 
     def outputs(self, per_call: Inputs, regime: str) -> Outputs:
         result = self.call(per_call, regime, Clock())
+        self.checked.update(per_call)
         return self.resident.finish(self.device.download(result) if regime == "chained" else result)
 
     def kernel_ns(self, per_call: Inputs) -> float | None:

@@ -143,7 +143,7 @@ def distances(case):
     def run(queries):
         [queries] = queries
         return [((vectors[:, None] - queries) ** 2).sum(2) if 'raises' not in sys.argv else 1 / 0]
-    return Call(run, lambda all: {'distances': all})
+    return Call(run, lambda all: {'distances': all.reshape(-1, len(case.inputs['queries']))})
 
 serve(peer)
 ";
