@@ -142,6 +142,9 @@ fn exit(run: &Run, strict: bool) -> Outcome {
     Ok(if changes().any(|change| change.outcome == Change::Failed) {
         Exit::Failed
     } else if changes().any(|change| change.blocks()) {
+        if run.comparison.as_ref().is_some_and(|comparison| !comparison.self_test) {
+            super::note("If it is intended, run `breakeven accept --reason TEXT`.");
+        }
         Exit::Regressed
     } else if changes().all(|it| matches!(it.outcome, Change::Added | Change::Removed))
         && !is_empty_shard
