@@ -319,7 +319,7 @@ fn npy_round_trips_every_type_and_shape() {
             let mut array = Array::zeroed(dtype, shape);
             array.bytes_mut().iter_mut().zip(1..=255).for_each(|(byte, value)| *byte = value);
             npy::save(&path, &array).unwrap();
-            assert_eq!(npy::load(&path).unwrap(), array);
+            assert_eq!(npy::load_saved(&path).unwrap(), array);
         }
     }
     let several_chunks = Array::from_fn(1_100_000, |index| index as u64);

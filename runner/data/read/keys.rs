@@ -26,6 +26,8 @@ pub struct Part {
     /// The keys as they were spelled, end to end. An array's have no spelling.
     text: Vec<u8>,
     ends: Vec<usize>,
+    /// Where the file spells each distinct key once: which of them each row has.
+    entries: Vec<u32>,
     /// Their values, until one turns out to be text.
     values: Vec<i64>,
     is_text: bool,
@@ -37,7 +39,11 @@ pub struct Part {
 
 impl Part {
     fn rows(&self) -> usize {
-        self.ends.len().max(self.values.len())
+        if self.entries.is_empty() {
+            self.ends.len().max(self.values.len())
+        } else {
+            self.entries.len()
+        }
     }
 
     fn from_array(array: Array) -> Result<Self> {
@@ -77,7 +83,9 @@ impl Part {
 
     fn from_chunk(Chunk { values, scale, nulls, unit }: Chunk) -> Result<Self> {
         let part = match values {
-            Values::Text { text, ends } => Self { text, ends, is_text: true, ..Self::default() },
+            Values::Text { text, ends, entries } => {
+                Self { text, ends, entries, is_text: true, ..Self::default() }
+            }
             Values::Huge(all) => Self::from_decimals(all.into_iter(), scale),
             Values::Array(array) if scale == 0 => Self::from_array(array)?,
             Values::Array(array) => {
@@ -109,6 +117,11 @@ impl Part {
         codes: &mut [u32],
         key: impl Fn(usize) -> K,
     ) -> Vec<K> {
+        if !self.entries.is_empty() {
+            codes.copy_from_slice(&self.entries);
+            self.nulls.iter().for_each(|&row| codes[row] = u32::MAX);
+            return (0..self.ends.len()).map(key).collect();
+        }
         let (mut known, mut distinct) = (HashMap::new(), Vec::new());
         let mut nulls = self.nulls.iter().peekable();
         for (row, code) in codes.iter_mut().enumerate() {

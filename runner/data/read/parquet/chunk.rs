@@ -15,6 +15,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::column::{Column, Meaning};
+use super::dictionary::Encoded;
 use crate::data::read::arrays::check_values;
 use crate::data::{Array, Element, decimal};
 
@@ -22,7 +23,7 @@ use crate::data::{Array, Element, decimal};
 const BATCH: usize = 4096;
 
 pub struct Chunk {
-    /// A null is 0, or empty text.
+    /// A null is 0, or any text.
     pub values: Values,
     pub scale: u32,
     pub nulls: Vec<usize>,
@@ -36,6 +37,8 @@ pub enum Values {
     Text {
         text: Vec<u8>,
         ends: Vec<usize>,
+        /// Which of them each row has; if there are none, the rows have one each.
+        entries: Vec<u32>,
     },
 }
 
@@ -70,18 +73,24 @@ impl Values {
 
 /// The chunk, and how many values each of its rows has.
 pub fn read(path: &Path, group: &RowGroupMetaData, column: &Column) -> Result<(Chunk, usize)> {
-    let mut reader = Reader { path, group, column, nulls: Vec::new(), width: 1 };
+    let (mut reader, from) = (Reader { nulls: Vec::new(), width: 1 }, open(path, group, column)?);
     let values = match (column.descriptor.physical_type(), column.meaning) {
-        (Type::BOOLEAN, _) => reader.array::<BoolType, _>(|&flag| i32::from(flag)),
-        (Type::INT32, Meaning::Unsigned) => reader.array::<Int32Type, _>(|it| it.cast_unsigned()),
-        (Type::INT32, _) => reader.array::<Int32Type, _>(|&value| value),
-        (Type::INT64, Meaning::Unsigned) => reader.array::<Int64Type, _>(|it| it.cast_unsigned()),
-        (Type::INT64, _) => reader.array::<Int64Type, _>(|&value| value),
-        (Type::INT96, _) => reader.all::<Int96Type, _>(nanoseconds).map(Values::Huge),
-        (Type::FLOAT, _) => reader.array::<FloatType, _>(|&value| value),
-        (Type::DOUBLE, _) => reader.array::<DoubleType, _>(|&value| value),
-        (Type::BYTE_ARRAY, _) => reader.bytes::<ByteArrayType>(),
-        (Type::FIXED_LEN_BYTE_ARRAY, _) => reader.bytes::<FixedLenByteArrayType>(),
+        (Type::BOOLEAN, _) => reader.array::<BoolType, _>(from, |&flag| i32::from(flag)),
+        (Type::INT32, Meaning::Unsigned) => {
+            reader.array::<Int32Type, _>(from, |it| it.cast_unsigned())
+        }
+        (Type::INT32, _) => reader.array::<Int32Type, _>(from, |&value| value),
+        (Type::INT64, Meaning::Unsigned) => {
+            reader.array::<Int64Type, _>(from, |it| it.cast_unsigned())
+        }
+        (Type::INT64, _) => reader.array::<Int64Type, _>(from, |&value| value),
+        (Type::INT96, _) => reader.all::<Int96Type, _>(from, nanoseconds).map(Values::Huge),
+        (Type::FLOAT, _) => reader.array::<FloatType, _>(from, |&value| value),
+        (Type::DOUBLE, _) => reader.array::<DoubleType, _>(from, |&value| value),
+        (Type::BYTE_ARRAY, _) => reader.bytes::<ByteArrayType>(from, column.meaning),
+        (Type::FIXED_LEN_BYTE_ARRAY, _) => {
+            reader.bytes::<FixedLenByteArrayType>(from, column.meaning)
+        }
     }?;
     let scale = if let Meaning::Decimal(scale) = column.meaning { scale } else { 0 };
     Ok((Chunk { values, scale, nulls: reader.nulls, unit: column.unit }, reader.width))
@@ -100,33 +109,49 @@ fn signed(bytes: &[u8]) -> i128 {
     bytes.iter().fold(sign.into(), |value: i128, &byte| value << 8 | i128::from(byte))
 }
 
-struct Reader<'a> {
-    path: &'a Path,
-    group: &'a RowGroupMetaData,
-    column: &'a Column,
+fn open(path: &Path, group: &RowGroupMetaData, column: &Column) -> Result<Encoded> {
+    use Compression::*;
+    let (chunk, rows) = (group.column(column.leaf), group.num_rows() as usize);
+    if !matches!(chunk.compression(), UNCOMPRESSED | SNAPPY | GZIP(_) | ZSTD(_)) {
+        let name = chunk.compression().to_string();
+        let name = name.split('(').next().unwrap_or_default();
+        bail!("{name} compression is not supported; save it with Snappy, zstd or gzip");
+    }
+    // Threads that shared a file would share its position.
+    let pages = SerializedPageReader::new(Arc::new(File::open(path)?), chunk, rows, None)?;
+    Ok(Encoded { descriptor: column.descriptor.clone(), pages: Box::new(pages), rows })
+}
+
+/// What decoding finds besides the values.
+struct Reader {
     nulls: Vec<usize>,
     width: usize,
 }
 
-impl Reader<'_> {
+impl Reader {
     fn array<P: DataType, T: Element + Default>(
         &mut self,
+        from: Encoded,
         convert: impl FnMut(&P::T) -> T,
     ) -> Result<Values> {
-        Ok(Values::Array(Array::from_slice(&self.all::<P, T>(convert)?)))
+        Ok(Values::Array(Array::from_slice(&self.all::<P, T>(from, convert)?)))
     }
 
-    fn bytes<P: DataType<T: AsRef<[u8]>>>(&mut self) -> Result<Values> {
-        let meaning = self.column.meaning;
+    fn bytes<P: DataType<T: AsRef<[u8]>>>(
+        &mut self,
+        from: Encoded,
+        meaning: Meaning,
+    ) -> Result<Values> {
         if let Meaning::Decimal(_) = meaning {
-            return self.all::<P, _>(|bytes| signed(bytes.as_ref())).map(Values::Huge);
+            return self.all::<P, _>(from, |bytes| signed(bytes.as_ref())).map(Values::Huge);
         }
         if meaning == Meaning::Half {
             let bits = |bytes: &[u8]| u16::from_le_bytes([bytes[0], bytes[1]]);
-            return self.array::<P, _>(|it| half::f16::from_bits(bits(it.as_ref())).to_f32());
+            return self.array::<P, _>(from, |it| half::f16::from_bits(bits(it.as_ref())).to_f32());
         }
-        let mut text = Vec::new();
-        let mut ends = self.all::<P, usize>(|bytes| {
+        ensure!(from.descriptor.max_rep_level() == 0, "a list of text is not supported");
+        let ((from, numbers), mut text) = (from.split_dictionary()?, Vec::new());
+        let mut ends = self.all::<P, usize>(from, |bytes| {
             if meaning == Meaning::Uuid
                 && let Ok(uuid) = uuid::Uuid::from_slice(bytes.as_ref())
             {
@@ -139,16 +164,18 @@ impl Reader<'_> {
         for &row in self.nulls.iter().filter(|&&row| row > 0) {
             ends[row] = ends[row - 1];
         }
-        Ok(Values::Text { text, ends })
+        let entries = numbers.map(|from| self.all::<Int32Type, _>(from, |it| it.cast_unsigned()));
+        Ok(Values::Text { text, ends, entries: entries.transpose()?.unwrap_or_default() })
     }
 
     /// Every value, with the default for a null.
     fn all<P: DataType, T: Default>(
         &mut self,
+        from: Encoded,
         mut convert: impl FnMut(&P::T) -> T,
     ) -> Result<Vec<T>> {
-        let (descriptor, rows) = (&self.column.descriptor, self.group.num_rows() as usize);
-        let mut reader = ColumnReaderImpl::<P>::new(descriptor.clone(), Box::new(self.pages()?));
+        let Encoded { descriptor, pages, rows } = from;
+        let mut reader = ColumnReaderImpl::<P>::new(descriptor.clone(), pages);
         let (mut levels, mut repeats, mut values) = (Vec::new(), Vec::new(), Vec::new());
         // A damaged file can claim any number of rows.
         let (mut all, mut rows_read) = (Vec::with_capacity(rows.min(1 << 24)), 0);
@@ -190,18 +217,5 @@ impl Reader<'_> {
             self.width = found;
         }
         Ok(())
-    }
-
-    fn pages(&self) -> Result<SerializedPageReader<File>> {
-        use Compression::*;
-        let chunk = self.group.column(self.column.leaf);
-        if !matches!(chunk.compression(), UNCOMPRESSED | SNAPPY | GZIP(_) | ZSTD(_)) {
-            let name = chunk.compression().to_string();
-            let name = name.split('(').next().unwrap_or_default();
-            bail!("{name} compression is not supported; save it with Snappy, zstd or gzip");
-        }
-        // Threads that shared a file would share its position.
-        let file = Arc::new(File::open(self.path)?);
-        Ok(SerializedPageReader::new(file, chunk, self.group.num_rows() as usize, None)?)
     }
 }

@@ -2,6 +2,7 @@
 
 mod chunk;
 mod column;
+mod dictionary;
 
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
