@@ -29,6 +29,8 @@ mod declared;
 #[cfg(feature = "cli")]
 pub mod formats;
 #[cfg(feature = "cli")]
+pub mod history;
+#[cfg(feature = "cli")]
 mod machine;
 #[cfg(feature = "cli")]
 mod measure;

@@ -15,6 +15,7 @@ mod roofline;
 mod shifts;
 mod summary;
 mod survey;
+pub mod trend;
 mod verdict;
 
 pub use caveats::virtual_adapter;

@@ -92,3 +92,13 @@ pub fn summarize(series: &Series) -> Option<Summary> {
         samples: all.len(),
     })
 }
+
+/// Puts a block's median in place of its samples, and counts those that went. Spaced calls keep
+/// theirs, for their p99.
+pub fn thin(block: &mut Block) -> usize {
+    let before = block.samples_ns.len();
+    if block.cpu_ns.is_none() {
+        block.samples_ns = median(samples(block)).map(|ns| ns as f32).into_iter().collect();
+    }
+    before - block.samples_ns.len()
+}

@@ -2,11 +2,10 @@
 
 use anyhow::{Result, bail};
 
+use super::Mainline;
 use super::obstacle::Obstacle;
 use super::repository::{Repository, is_hex};
 use crate::model::Commit;
-
-const USUAL_DEFAULT_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
 
 /// Where GitHub and GitLab keep the trial merge of a request, as is and as CI fetches it.
 const TRIAL_MERGE_REFS: [&str; 2] = ["refs/**/pull/*/merge", "refs/**/merge-requests/*/merge"];
@@ -90,9 +89,8 @@ fn first_parent(repository: &Repository, head: &Commit) -> Result<String> {
 /// What the remote said when it was cloned, or says now; failing both, the only likely branch.
 fn default_branch(repository: &Repository) -> Result<String> {
     let tracking = format!("refs/remotes/{}/", repository.remote()?);
-    let recorded = repository.git.optional(&["symbolic-ref", "-q", &format!("{tracking}HEAD")])?;
-    if let Some(name) = recorded.as_ref().and_then(|name| name.strip_prefix(&tracking)) {
-        return Ok(name.into());
+    if let Some(name) = repository.recorded_default_branch()? {
+        return Ok(name);
     }
     if let Some(name) = repository.remote_default_branch()? {
         return Ok(name);
@@ -103,7 +101,7 @@ fn default_branch(repository: &Repository) -> Result<String> {
     let mut names: Vec<_> = names.collect();
     // A clone's only branch may be any of its remote's.
     if names.len() > 1 || !repository.git.text(&["remote"])?.is_empty() {
-        names.retain(|name| USUAL_DEFAULT_BRANCHES.contains(name));
+        names.retain(|name| Mainline::USUAL_NAMES.contains(name));
     }
     names.sort_unstable();
     names.dedup();

@@ -26,6 +26,13 @@ impl Repository {
         Ok(origin.or(remotes.lines().next()).unwrap_or("origin").into())
     }
 
+    /// The default branch, as the remote named it when it was cloned.
+    pub fn recorded_default_branch(&self) -> Result<Option<String>> {
+        let tracking = format!("refs/remotes/{}/", self.remote()?);
+        let recorded = self.git.optional(&["symbolic-ref", "-q", &format!("{tracking}HEAD")])?;
+        Ok(recorded.and_then(|name| name.strip_prefix(&tracking).map(String::from)))
+    }
+
     /// The default branch, if the remote can be reached.
     pub fn remote_default_branch(&self) -> Result<Option<String>> {
         let listing =

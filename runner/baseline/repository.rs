@@ -68,6 +68,13 @@ impl Repository {
         })
     }
 
+    /// The first-parent commits that these arguments of `rev-list` select, oldest first.
+    pub fn first_parents(&self, selection: &[&str]) -> Result<Vec<String>> {
+        let options = ["rev-list", "--first-parent", "--reverse"];
+        let hashes = self.git.text(&[&options, selection, &["--"]].concat())?;
+        Ok(hashes.lines().map(String::from).collect())
+    }
+
     /// The commits at which a shallow clone's history is cut off. None in a whole clone.
     pub fn boundary(&self) -> Result<Vec<String>> {
         let file = self.git.path(&["--git-path", "shallow"])?;

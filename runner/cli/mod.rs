@@ -10,6 +10,7 @@ mod exit;
 mod export;
 mod init;
 mod lineup;
+mod import;
 mod list;
 mod progress;
 mod report;
@@ -55,6 +56,8 @@ enum Command {
     Schema,
     /// Print a stored run in another tool's format
     Export(export::Args),
+    /// Add run files, or other tools' results, to the database
+    Import(import::Args),
     /// List the ops, or describe one
     List(list::Args),
     /// Validate suites and their files, and print their cases, memory and expected time
@@ -84,6 +87,7 @@ fn run_command(registry: &Registry, args: Vec<OsString>) -> ExitCode {
         Command::Init => init::run(&registry.catalog()),
         Command::Schema => schema::run(&registry.catalog()),
         Command::Export(args) => export::run(&args),
+        Command::Import(args) => import::run(&args),
         Command::List(args) => list::run(&args, &registry.catalog()),
         Command::Check(args) => check::run(&args),
         Command::Doctor(args) => doctor::run(&args),

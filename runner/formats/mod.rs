@@ -1,3 +1,4 @@
 //! Other tools' files.
 
 pub mod export;
+pub mod import;

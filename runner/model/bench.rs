@@ -26,6 +26,8 @@ pub struct Bench {
     pub threshold: f64,
     /// Whether a regression here fails a comparison.
     pub gate: bool,
+    /// Its earlier name, whose history it continues.
+    pub formerly: Option<String>,
     /// How long a worker may stay silent before it counts as hung.
     pub timeout: Duration,
 }
@@ -51,6 +53,7 @@ impl Bench {
             margin: 1.2,
             threshold: 0.03,
             gate: true,
+            formerly: None,
             timeout: Duration::from_secs(120),
         }
     }

@@ -10,6 +10,7 @@ mod declared;
 mod machine;
 mod run;
 mod series;
+mod trend;
 pub mod units;
 mod verdict;
 
@@ -26,8 +27,12 @@ pub use declared::{
     Reference, Scratch, Tolerance,
 };
 pub use machine::{Adapter, AdapterClass, Ceilings, Cpu, Environment, Limits, Machine};
-pub use run::{CaseResult, Commit, Facts, Run, RunInfo};
+pub use run::{CaseResult, Commit, Facts, Run, RunInfo, Shard};
 pub use series::{Block, Checked, Phases, Regime, Series, SeriesId, Side, Status, Summary};
+pub use trend::{
+    Direction, History, Imported, KeptSteps, Measured, Occasion, Point, Reading, Rules, Step, Trend,
+    VerdictPoint,
+};
 pub use verdict::{Crossover, Duel, Outcome, Span, Verdict, VerdictKind};
 
 /// Defines an enum whose cases have one spelling in suites, JSON, SQL and on screen.

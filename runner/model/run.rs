@@ -33,6 +33,21 @@ pub struct RunInfo {
     pub complete: bool,
     /// Arguments that shaped the measurement, such as `--set` and `--adapter`, for repeating it.
     pub flags: Vec<String>,
+    /// Empty unless `--shard` was given. Importing gathers a run's shards here.
+    #[serde(default)]
+    pub shards: Vec<Shard>,
+}
+
+/// One job's share of a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    /// The id of the run that measured it.
+    pub id: String,
+    /// From 1.
+    pub part: usize,
+    pub parts: usize,
+    /// Empty while it is the run's only shard.
+    pub benches: Vec<String>,
 }
 
 /// Copied from git, so that a rewritten branch breaks nothing.

@@ -4,9 +4,9 @@ use anyhow::Result;
 use rusqlite::{Connection, Row, params};
 
 use super::columns::{count, json, named, pack, select, to_json, unpack};
-use super::runs;
+use super::{runs, series};
 use crate::analysis::summarize;
-use crate::model::{Block, Case, CaseResult, Checked, Regime, Series, SeriesId, Side, Status};
+use crate::model::{Block, CaseResult, Checked, Series, Status};
 
 pub fn put(db: &Connection, run_id: &str, result: &CaseResult) -> Result<()> {
     let CaseResult { case, sweep_params, cost, facts, versions, refined, series } = result;
@@ -29,53 +29,28 @@ pub fn put(db: &Connection, run_id: &str, result: &CaseResult) -> Result<()> {
         to_json(facts)?,
     ];
     let case_key: i64 = db.prepare_cached(sql)?.query_one(values, |row| row.get(0))?;
-    db.execute("DELETE FROM measurements WHERE case_key = ?", [case_key])?;
-    for series in series {
-        let series_key = series_key(db, run_key, case, series)?;
-        let key = insert_measurement(db, [case_key, series_key, run_key], series)?;
+    db.prepare_cached("DELETE FROM measurements WHERE case_key = ?")?.execute([case_key])?;
+    for (series, series_key) in series.iter().zip(series::measured_keys(db, run_key, result)?) {
+        let key = insert_measurement(db, [case_key, series_key], series)?;
         insert_blocks(db, key, &series.blocks)?;
     }
     Ok(())
 }
 
-/// The key that a series has in every run on this run's machine.
-fn series_key(db: &Connection, run_key: i64, case: &Case, series: &Series) -> Result<i64> {
-    let SeriesId { variant, side, regime, threads } = &series.id;
-    // The update changes nothing; it makes RETURNING give the row that was already there.
-    let sql = "INSERT INTO series (machine_id, bench, op, params, variant, side, regime, threads,
-                   settings)
-               VALUES ((SELECT machine_id FROM runs WHERE key = ?), ?, ?, ?, ?, ?, ?, ?, ?)
-               ON CONFLICT DO UPDATE SET op = op
-               RETURNING key";
-    let values = params![
-        run_key,
-        case.bench,
-        case.op,
-        to_json(&case.params)?,
-        variant,
-        side.name(),
-        regime.name(),
-        i64::try_from(*threads)?,
-        to_json(&series.settings)?,
-    ];
-    Ok(db.prepare_cached(sql)?.query_one(values, |row| row.get(0))?)
-}
-
 fn insert_measurement(
     db: &Connection,
-    [case_key, series_key, run_key]: [i64; 3],
+    [case_key, series_key]: [i64; 2],
     series: &Series,
 ) -> Result<i64> {
     let summary = summarize(series);
     let summary = summary.as_ref();
-    let sql = "INSERT INTO measurements (case_key, series_key, run_key, status, reason, median_ns,
+    let sql = "INSERT INTO measurements (case_key, series_key, status, reason, median_ns,
                    low_ns, high_ns, processes, samples, phases_ns, kernel_ns, compile_ns, answer,
                    metrics)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     Ok(db.prepare_cached(sql)?.insert(params![
         case_key,
         series_key,
-        run_key,
         series.status.name(),
         series.reason,
         summary.map(|summary| summary.median_ns),
@@ -129,7 +104,7 @@ pub fn load(db: &Connection, run_key: i64) -> Result<Vec<CaseResult>> {
 fn read_series(db: &Connection, row: &Row) -> Result<Series> {
     let blocks_sql = "SELECT * FROM blocks WHERE measurement_key = ? ORDER BY position";
     Ok(Series {
-        id: read_series_id(row)?,
+        id: series::read_id(row)?,
         status: named(row, "status", Status::from_name)?,
         reason: row.get("reason")?,
         blocks: select(db, blocks_sql, row.get::<_, i64>("key")?, read_block)?,
@@ -137,15 +112,6 @@ fn read_series(db: &Connection, row: &Row) -> Result<Series> {
         compile_ns: row.get("compile_ns")?,
         settings: json(row, "settings")?,
         checked: Checked { answer: json(row, "answer")?, metrics: json(row, "metrics")? },
-    })
-}
-
-pub fn read_series_id(row: &Row) -> Result<SeriesId> {
-    Ok(SeriesId {
-        variant: row.get("variant")?,
-        side: named(row, "side", Side::from_name)?,
-        regime: named(row, "regime", Regime::from_name)?,
-        threads: count(row, "threads")?,
     })
 }
 

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 
 /// Refuses what could not be read back, such as NaN, which would spoil its whole run.
 pub fn to_json<T: Serialize + DeserializeOwned>(value: &T) -> Result<String> {
@@ -11,6 +12,11 @@ pub fn to_json<T: Serialize + DeserializeOwned>(value: &T) -> Result<String> {
     serde_json::from_str::<T>(&text)
         .with_context(|| format!("a figure is not finite in {text}"))?;
     Ok(text)
+}
+
+/// 128 bits, in hexadecimal.
+pub fn digest(value: &serde_json::Value) -> String {
+    format!("{:.32x}", Sha256::digest(value.to_string()))
 }
 
 /// SQL's NULL reads as JSON's.

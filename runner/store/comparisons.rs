@@ -4,7 +4,7 @@ use anyhow::Result;
 use rusqlite::{Connection, Row, params};
 
 use super::columns::{count, json, named, select, to_json};
-use super::{cases, runs};
+use super::{runs, series};
 use crate::model::{Change, Comparison, SeriesChange};
 
 pub fn put(db: &Connection, run_id: &str, comparison: &Comparison) -> Result<()> {
@@ -80,7 +80,7 @@ fn read_change(row: &Row) -> Result<SeriesChange> {
     Ok(SeriesChange {
         bench: row.get("bench")?,
         params: json(row, "params")?,
-        series: cases::read_series_id(row)?,
+        series: series::read_id(row)?,
         outcome: named(row, "outcome", Change::from_name)?,
         ratio: row.get("ratio")?,
         interval: low.zip(high).map(Into::into),

@@ -6,14 +6,24 @@ mod cases;
 mod columns;
 mod comparisons;
 mod file;
+mod history;
+mod import;
+mod points;
+mod prune;
+pub mod run_file;
 mod runs;
+mod series;
+mod shards;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rusqlite::{Connection, TransactionBehavior};
 
-use crate::model::{CaseResult, Comparison, Machine, Run, RunInfo};
+pub use self::import::Import;
+pub use self::prune::Pruned;
+use crate::model::{CaseResult, Comparison, History, KeptSteps, Machine, Occasion, Run, RunInfo};
 
 #[derive(Debug)]
 pub struct Store {
@@ -42,11 +52,7 @@ impl Store {
 
     /// Stores a run as it starts.
     pub fn begin_run(&mut self, run: &Run) -> Result<()> {
-        self.write(|db| {
-            runs::insert(db, run)?;
-            run.cases.iter().try_for_each(|case| cases::put(db, &run.info.id, case))?;
-            run.comparison.iter().try_for_each(|it| comparisons::put(db, &run.info.id, it))
-        })
+        self.write(|db| insert_run(db, run).map(drop))
     }
 
     /// Stores a case. One with the same bench and parameters is replaced, in its place.
@@ -64,32 +70,95 @@ impl Store {
         self.write(|db| runs::update_machine(db, run_id, machine))
     }
 
-    /// Stores how the run ended.
+    /// Stores how the run ended, and adds its points and verdicts to the history.
     pub fn finish_run(&mut self, info: &RunInfo) -> Result<()> {
-        self.write(|db| runs::update(db, info))
+        self.write(|db| {
+            runs::update(db, info)?;
+            let key = runs::key(db, &info.id)?;
+            points::add_run(db, key, &load_run(db, key)?)
+        })
+    }
+
+    /// Stores all that `add` imports, or nothing if it fails.
+    pub fn import<T>(&mut self, add: impl FnOnce(&Import) -> Result<T>) -> Result<T> {
+        self.write(|db| add(&Import(db)))
     }
 
     /// The run with this id or unique start of one, or else the run that started last.
     pub fn load_run(&self, which: Option<&str>) -> Result<Run> {
-        let load = || {
-            // One transaction, so that a case stored meanwhile is not seen by halves.
-            let db = self.connection.unchecked_transaction()?;
-            let key = runs::find(&db, which)?;
-            let (cases, comparison) = (cases::load(&db, key)?, comparisons::load(&db, key)?);
-            Ok(Run { cases, comparison, ..runs::load(&db, key)? })
-        };
-        let context = || format!("cannot read a run from {}", self.path.display());
+        self.read("a run", |db| load_run(db, runs::find(db, which)?))
+    }
+
+    /// The finished run or shard with exactly this id, as its own job measured it.
+    pub fn load_shard(&self, id: &str) -> Result<Run> {
+        self.read("a run", |db| {
+            let whole = load_run(db, history::run_key(db, id)?)?;
+            let shard = shards::split(whole).into_iter().find(|shard| shard.info.id == id);
+            shard.with_context(|| format!("it has no run `{id}`"))
+        })
+    }
+
+    pub fn history(&self) -> Result<History> {
+        self.read("the history", history::load)
+    }
+
+    /// The start of [`history`](Self::history), without the points.
+    pub fn occasions(&self) -> Result<Vec<Occasion>> {
+        self.read("the history", |db| Ok(history::occasions(db)?.1))
+    }
+
+    /// The benches that complete runs with these flags have measured at a commit.
+    pub fn benches_measured(&self, hash: &str, machine_id: &str, flags: &[String]) -> Result<Vec<String>> {
+        self.read("the runs", |db| runs::benches_measured(db, hash, machine_id, flags))
+    }
+
+    pub fn kept_steps(&self) -> Result<KeptSteps> {
+        self.read("the history", history::kept_steps)
+    }
+
+    /// Replaces them. They only save time, so a database that is read-only goes without.
+    pub fn keep_steps(mut self, kept: &KeptSteps) {
+        if self.connection.pragma_update(None, "query_only", false).is_ok() {
+            _ = self.write(|db| history::keep_steps(db, kept));
+        }
+    }
+
+    /// Thins the samples of the runs that started longer ago than `age`.
+    pub fn prune(&mut self, age: Duration) -> Result<Pruned> {
+        let pruned = self.write(|db| prune::thin_runs(db, age))?;
+        let context = || format!("cannot shrink {}", self.path.display());
+        self.connection.execute_batch("VACUUM").with_context(context)?;
+        Ok(pruned)
+    }
+
+    fn read<T>(&self, what: &str, load: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        // One transaction, so that a case stored meanwhile is not seen by halves.
+        let load = || load(&*self.connection.unchecked_transaction()?);
+        let context = || format!("cannot read {what} from {}", self.path.display());
         load().map_err(file::explain).with_context(context)
     }
 
-    fn write(&mut self, change: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+    fn write<T>(&mut self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let commit = || {
             // Locking up front waits for other writers, where upgrading a read lock would fail.
             let db = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            change(&db)?;
-            Ok(db.commit()?)
+            let changed = change(&db)?;
+            db.commit()?;
+            Ok(changed)
         };
         let committed = commit().map_err(file::explain);
         committed.with_context(|| format!("cannot write to {}", self.path.display()))
     }
+}
+
+fn insert_run(db: &Connection, run: &Run) -> Result<i64> {
+    runs::insert(db, run)?;
+    run.cases.iter().try_for_each(|case| cases::put(db, &run.info.id, case))?;
+    run.comparison.iter().try_for_each(|it| comparisons::put(db, &run.info.id, it))?;
+    runs::key(db, &run.info.id)
+}
+
+fn load_run(db: &Connection, key: i64) -> Result<Run> {
+    let (cases, comparison) = (cases::load(db, key)?, comparisons::load(db, key)?);
+    Ok(Run { cases, comparison, ..runs::load(db, key)? })
 }

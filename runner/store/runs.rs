@@ -11,8 +11,9 @@ use crate::model::{Bench, Commit, Machine, Run, RunInfo};
 pub fn insert(db: &Connection, run: &Run) -> Result<()> {
     let id = &run.info.id;
     let added = db.execute(
-        "INSERT INTO runs (id, machine_id, machine, ops, started, seconds, complete, dirty, flags)
-         VALUES (?, ?, ?, ?, '', 0, 0, 0, '[]') ON CONFLICT (id) DO NOTHING",
+        "INSERT INTO runs (id, machine_id, machine, ops, started, seconds, complete, dirty, flags,
+             shards)
+         VALUES (?, ?, ?, ?, '', 0, 0, 0, '[]', '[]') ON CONFLICT (id) DO NOTHING",
         params![id, run.machine.id, to_json(&run.machine)?, to_json(&run.ops)?],
     )?;
     ensure!(added == 1, "it already has a run `{id}`");
@@ -22,12 +23,12 @@ pub fn insert(db: &Connection, run: &Run) -> Result<()> {
 }
 
 pub fn update(db: &Connection, info: &RunInfo) -> Result<()> {
-    let RunInfo { id, started, seconds, commit, dirty, complete, flags } = info;
+    let RunInfo { id, started, seconds, commit, dirty, complete, flags, shards } = info;
     let commit = commit.as_ref();
     db.execute(
         "UPDATE runs SET started = ?, seconds = ?, complete = ?, dirty = ?, flags = ?,
              commit_hash = ?, commit_parents = ?, commit_branch = ?, commit_time = ?,
-             commit_subject = ?
+             commit_subject = ?, shards = ?
          WHERE key = ?",
         params![
             started,
@@ -40,6 +41,7 @@ pub fn update(db: &Connection, info: &RunInfo) -> Result<()> {
             commit.map(|commit| &commit.branch),
             commit.map(|commit| &commit.time),
             commit.map(|commit| &commit.subject),
+            to_json(shards)?,
             key(db, id)?,
         ],
     )?;
@@ -52,10 +54,10 @@ pub fn update_machine(db: &Connection, id: &str, machine: &Machine) -> Result<()
     Ok(())
 }
 
-fn insert_bench(db: &Connection, run_key: i64, bench: &Bench) -> Result<()> {
+pub fn insert_bench(db: &Connection, run_key: i64, bench: &Bench) -> Result<()> {
     let sql = "INSERT INTO benches (run_key, suite, line, template, axes, sweep, decide, margin,
-                   threshold, gate, timeout_ns)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                   threshold, gate, timeout_ns, formerly)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     db.prepare_cached(sql)?.execute(params![
         run_key,
         bench.suite,
@@ -68,13 +70,14 @@ fn insert_bench(db: &Connection, run_key: i64, bench: &Bench) -> Result<()> {
         bench.threshold,
         bench.gate,
         i64::try_from(bench.timeout.as_nanos())?,
+        bench.formerly,
     ])?;
     Ok(())
 }
 
 /// The key of the run with exactly this id.
 pub fn key(db: &Connection, id: &str) -> Result<i64> {
-    let key = db.query_row("SELECT key FROM runs WHERE id = ?", [id], |row| row.get(0));
+    let key = db.prepare_cached("SELECT key FROM runs WHERE id = ?")?.query_one([id], |row| row.get(0));
     key.optional()?.with_context(|| format!("it has no run `{id}`"))
 }
 
@@ -93,6 +96,13 @@ pub fn find(db: &Connection, which: Option<&str>) -> Result<i64> {
         [(key, id, _), rest @ ..] if id == prefix || rest.is_empty() => Ok(*key),
         several => bail!("several runs start with `{prefix}`; give more of one:{}", list(several)),
     }
+}
+
+pub fn benches_measured(db: &Connection, hash: &str, machine_id: &str, flags: &[String]) -> Result<Vec<String>> {
+    let sql = "SELECT template ->> '$.bench' FROM runs JOIN benches ON run_key = runs.key
+               WHERE commit_hash = ? AND machine_id = ? AND flags = ? AND complete AND NOT dirty";
+    let values = (hash, machine_id, serde_json::to_string(flags)?);
+    db.prepare(sql)?.query_and_then(values, |row| Ok(row.get(0)?))?.collect()
 }
 
 fn list(runs: &[(i64, String, String)]) -> String {
@@ -126,6 +136,7 @@ fn read_info(row: &Row) -> Result<RunInfo> {
         dirty: row.get("dirty")?,
         complete: row.get("complete")?,
         flags: json(row, "flags")?,
+        shards: json(row, "shards")?,
     })
 }
 
@@ -150,6 +161,7 @@ fn read_bench(row: &Row) -> Result<Bench> {
         margin: row.get("margin")?,
         threshold: row.get("threshold")?,
         gate: row.get("gate")?,
+        formerly: row.get("formerly")?,
         timeout: Duration::from_nanos(row.get::<_, i64>("timeout_ns")?.try_into()?),
     })
 }

@@ -13,6 +13,7 @@ CREATE TABLE runs (
     commit_time    TEXT,
     commit_subject TEXT,
     flags          TEXT NOT NULL,
+    shards         TEXT NOT NULL,
     machine_id     TEXT NOT NULL,
     machine        TEXT NOT NULL,
     -- Last, because it is long, and SQLite reads a row from its start.
@@ -33,7 +34,8 @@ CREATE TABLE benches (
     margin     REAL NOT NULL,
     threshold  REAL NOT NULL,
     gate       INTEGER NOT NULL,
-    timeout_ns INTEGER NOT NULL
+    timeout_ns INTEGER NOT NULL,
+    formerly   TEXT
 );
 CREATE INDEX benches_by_run ON benches (run_key);
 
@@ -51,7 +53,8 @@ CREATE TABLE cases (
     UNIQUE (run_key, bench, params)
 );
 
--- What stays the same from run to run: one row for each line of a trend.
+-- What stays the same from run to run: one row for each line of a trend. An imported one
+-- has its name as `bench`, and an empty `op`.
 CREATE TABLE series (
     key        INTEGER PRIMARY KEY,
     bench      TEXT NOT NULL,
@@ -63,7 +66,11 @@ CREATE TABLE series (
     side       TEXT NOT NULL,
     threads    INTEGER NOT NULL,
     settings   TEXT NOT NULL,
-    UNIQUE (bench, params, variant, regime, machine_id, op, side, threads, settings)
+    workload   TEXT NOT NULL,
+    unit       TEXT NOT NULL,
+    direction  TEXT NOT NULL,
+    UNIQUE (bench, params, variant, regime, machine_id, op, side, threads, settings, workload, unit,
+            direction)
 );
 
 -- One series in one run.
@@ -71,8 +78,6 @@ CREATE TABLE measurements (
     key        INTEGER PRIMARY KEY,
     case_key   INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
     series_key INTEGER NOT NULL REFERENCES series,
-    -- The case's run, repeated so that a trend is read from one index alone.
-    run_key    INTEGER NOT NULL,
     status     TEXT NOT NULL,
     reason     TEXT,
     median_ns  REAL,
@@ -87,8 +92,6 @@ CREATE TABLE measurements (
     metrics    TEXT NOT NULL
 );
 CREATE INDEX measurements_by_case ON measurements (case_key);
-CREATE INDEX measurements_by_series
-    ON measurements (series_key, run_key, median_ns, low_ns, high_ns);
 
 CREATE TABLE blocks (
     measurement_key INTEGER NOT NULL REFERENCES measurements ON DELETE CASCADE,
@@ -138,6 +141,53 @@ CREATE TABLE outcomes (
 );
 CREATE INDEX outcomes_by_run ON outcomes (run_key);
 
+-- The history, to which rows are only ever added. First, when and where points were measured.
+CREATE TABLE occasions (
+    key            INTEGER PRIMARY KEY,
+    -- The id of a run or a shard, or a digest of what tells an imported occasion from others.
+    id             TEXT NOT NULL UNIQUE,
+    run_key        INTEGER REFERENCES runs,
+    machine_id     TEXT NOT NULL,
+    machine        TEXT NOT NULL,
+    started        TEXT NOT NULL,
+    commit_details TEXT,
+    dirty          INTEGER NOT NULL,
+    rules          TEXT NOT NULL,
+    driver         TEXT NOT NULL,
+    os             TEXT NOT NULL,
+    compiler       TEXT NOT NULL
+);
+
+CREATE TABLE points (
+    key          INTEGER PRIMARY KEY,
+    series_key   INTEGER NOT NULL REFERENCES series,
+    occasion_key INTEGER NOT NULL REFERENCES occasions,
+    value        REAL NOT NULL,
+    low          REAL,
+    high         REAL,
+    -- Counts equal readings in an imported file, so that each is kept, and kept once.
+    repeat       INTEGER
+);
+CREATE UNIQUE INDEX imported_points ON points (series_key, occasion_key, value, repeat)
+    WHERE repeat IS NOT NULL;
+
+CREATE TABLE verdict_points (
+    key          INTEGER PRIMARY KEY,
+    occasion_key INTEGER NOT NULL REFERENCES occasions,
+    bench        TEXT NOT NULL,
+    params       TEXT NOT NULL,
+    sweep        TEXT NOT NULL,
+    verdict      TEXT NOT NULL,
+    regime       TEXT,
+    wins_from    REAL,
+    wins_to      REAL,
+    best_speedup REAL,
+    crossovers   TEXT NOT NULL
+);
+
+-- What change-point detection found in a window of points. It may be emptied at any time.
+CREATE TABLE kept_steps (digest INTEGER PRIMARY KEY, steps TEXT NOT NULL);
+
 CREATE VIEW run_list AS
 SELECT id AS run, started, seconds, complete, dirty,
        commit_hash, commit_branch, commit_time, commit_subject, flags, machine_id,
@@ -161,13 +211,21 @@ JOIN series AS s ON s.key = m.series_key;
 CREATE VIEW trends AS
 SELECT s.key AS series, s.machine_id, s.bench, s.op, s.params,
        json_extract(s.params, '$.size') AS size, s.variant, s.side, s.regime, s.threads, s.settings,
-       r.id AS run, r.started, r.commit_hash, r.commit_branch, r.dirty,
-       m.median_ns, m.low_ns, m.high_ns
--- CROSS keeps the planner to this order, which is that of the index.
-FROM series AS s
-CROSS JOIN measurements AS m ON m.series_key = s.key
-CROSS JOIN runs AS r ON r.key = m.run_key
-WHERE m.median_ns IS NOT NULL;
+       r.id AS run, o.started, json_extract(o.commit_details, '$.hash') AS commit_hash,
+       json_extract(o.commit_details, '$.branch') AS commit_branch, o.dirty,
+       p.key AS position, p.value, p.low, p.high, s.unit, s.direction, o.driver, o.os, o.compiler
+FROM points AS p
+JOIN series AS s ON s.key = p.series_key
+JOIN occasions AS o ON o.key = p.occasion_key
+LEFT JOIN runs AS r ON r.key = o.run_key;
+
+CREATE VIEW verdicts AS
+SELECT r.id AS run, o.started, r.commit_hash, r.commit_branch, o.dirty, o.machine_id,
+       v.bench, v.params, v.sweep, v.verdict, v.regime, v.wins_from, v.wins_to, v.best_speedup,
+       v.crossovers
+FROM verdict_points AS v
+JOIN occasions AS o ON o.key = v.occasion_key
+JOIN runs AS r ON r.key = o.run_key;
 
 CREATE VIEW changes AS
 SELECT r.id AS run, r.started, r.commit_hash, r.commit_branch, r.dirty, r.machine_id,

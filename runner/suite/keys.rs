@@ -10,6 +10,7 @@ use crate::model::{CustomOp, OpInfo, Side};
 
 pub const BENCH_KEYS: &[&str] = &[
     "name",
+    "formerly",
     "op",
     "sweep",
     "decide",

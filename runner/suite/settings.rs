@@ -25,6 +25,7 @@ pub fn apply(bench: &mut Bench, key: &str, node: &Node) -> Parsed<()> {
             let names: Vec<_> = Cache::ALL.iter().map(|cache| cache.name()).collect();
             bench.template.cache = Cache::ALL[param::choice(key, node, &names)?];
         }
+        "formerly" => bench.formerly = Some(name(node)?.into()),
         "margin" => bench.margin = margin(node)?,
         "threshold" => bench.threshold = threshold(node)?,
         "gate" => bench.gate = param::flag(node)?,

@@ -2,7 +2,7 @@
 
 const LAYERS: &[&[&str]] = &[
     &["cli"],
-    &["report", "formats"],
+    &["report", "formats", "history"],
     &["measure", "baseline", "store"],
     &["worker", "suite", "analysis"],
     &["scorer"],

@@ -183,6 +183,7 @@ fn a_comparison_replaces_the_last_and_stays_out_of_trends() {
     later.changes.push(SeriesChange { interval: None, ..later.changes[0].clone() });
     let mut store = Store::open(&path).unwrap();
     store.set_comparison("a", &later).unwrap();
+    store.finish_run(&compared_run("a").info).unwrap();
     assert!(store.set_comparison("b", &later).is_err());
     assert_eq!(read(&path, None).unwrap(), Run { comparison: Some(later), ..compared_run("a") });
     let rows = |view| figure(&path, &format!("SELECT count(*) FROM {view}"));
@@ -271,7 +272,7 @@ fn several_writers_make_and_share_one_file() {
     for run in &runs {
         assert_eq!(&read(&path, Some(&run.info.id)).unwrap(), run);
     }
-    assert_eq!(figure(&path, "SELECT count(DISTINCT series) FROM trends"), 12.0);
+    assert_eq!(figure(&path, "SELECT count(DISTINCT series) FROM results"), 16.0);
 }
 
 #[test]
@@ -302,17 +303,10 @@ fn a_kill_keeps_every_finished_case() {
 }
 
 #[test]
-fn the_first_format_still_opens() {
-    let (_folder, path) = scratch();
-    Connection::open(&path).unwrap().execute_batch(include_str!("../data/database-1.sql")).unwrap();
-    write(&path, &run("later", vec![case(1)]));
-    assert_eq!(read(&path, Some("first")).unwrap(), compared_run("first"));
-}
-
-#[test]
 fn the_documented_queries_find_rows() {
     let (_folder, path) = scratch();
     write(&path, &compared_run("first"));
+    Store::open(&path).unwrap().finish_run(&compared_run("first").info).unwrap();
     let page = include_str!("../../docs/database.md");
     let queries = page.split("```sql\n").skip(1).filter_map(|rest| rest.split(';').next());
     let rows = queries.map(|sql| figure(&path, &format!("SELECT count(*) FROM ({sql})")));

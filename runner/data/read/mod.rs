@@ -8,6 +8,7 @@ mod cell;
 mod edges;
 mod format;
 mod keys;
+pub mod labelled;
 mod matrix_market;
 pub mod npy;
 mod numbers;
@@ -23,6 +24,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+pub use cell::quoted;
 pub use sample::sample;
 
 use super::Files;

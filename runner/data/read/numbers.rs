@@ -147,7 +147,7 @@ fn would_round(value: i64) -> String {
 
 /// The cells of one block of a table.
 #[derive(Default)]
-struct Parsed {
+pub struct Parsed {
     /// Decimals until the first that 64 bits cannot hold, then the bits of `f64`s.
     values: Vec<i64>,
     scale: u32,
@@ -159,6 +159,14 @@ struct Parsed {
 }
 
 impl Parsed {
+    #[inline]
+    pub fn note_point(&mut self, cell: &[u8], line: usize) {
+        if !self.has_decimal_point && cell.contains(&b'.') {
+            self.has_decimal_point = !cell::has_thousands(cell, b'.');
+            self.doubtful_point.get_or_insert_with(|| (line, cell::quoted(cell)));
+        }
+    }
+
     fn real_bits(number: Number) -> Result<i64> {
         match number {
             Number::Whole(value) if rounds_in_f64(number) => bail!(would_round(value)),
@@ -203,10 +211,7 @@ impl Cells for Parsed {
             self.values.push(0);
             return Ok(());
         }
-        if !self.has_decimal_point && cell.contains(&b'.') {
-            self.has_decimal_point = !cell::has_thousands(cell, b'.');
-            self.doubtful_point.get_or_insert_with(|| (line, cell::quoted(cell)));
-        }
+        self.note_point(cell, line);
         if cell::decimal(cell).is_some_and(|(digits, scale)| self.push_exact(digits, scale)) {
             return Ok(());
         }
@@ -223,18 +228,25 @@ impl Cells for Parsed {
     }
 }
 
-fn from_table(table: table::Table<Parsed>) -> Result<Source<Part>> {
-    // Semicolons separate cells where commas are decimal marks, and points group thousands.
-    if table.separator == b';'
-        && !table.blocks.iter().any(|block| block.has_decimal_point)
-        && let Some((line, cell)) =
-            table.blocks.iter().find_map(|block| block.doubtful_point.as_ref())
+/// Semicolons separate cells where commas are decimal marks, and points group thousands.
+pub fn check_points<'a>(
+    separator: u8,
+    mut blocks: impl Iterator<Item = &'a Parsed> + Clone,
+) -> Result<()> {
+    if separator == b';'
+        && !blocks.clone().any(|block| block.has_decimal_point)
+        && let Some((line, cell)) = blocks.find_map(|block| block.doubtful_point.as_ref())
     {
         bail!(
             "line {line}: {cell} is ambiguous in a file with semicolons; remove the thousands \
              separators or, if these are decimal points, separate the cells with commas"
         );
     }
+    Ok(())
+}
+
+fn from_table(table: table::Table<Parsed>) -> Result<Source<Part>> {
+    check_points(table.separator, table.blocks.iter())?;
     if let Some(last) = &table.last_row {
         let values = table.blocks.iter().flat_map(Parsed::numbers);
         let fewest = if last.starts_empty() { 2 } else { 5 };

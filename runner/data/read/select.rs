@@ -75,7 +75,7 @@ impl Heading<'_> {
     }
 
     /// The column of exactly that name, else the one that differs only in case and padding.
-    fn find(&self, name: &str) -> Result<usize> {
+    pub fn find(&self, name: &str) -> Result<usize> {
         let matching = |matches: &dyn Fn(&[u8]) -> bool| -> Vec<usize> {
             (0..self.names.len()).filter(|&column| matches(&self.names[column])).collect()
         };

@@ -44,6 +44,16 @@ impl<C: Send> Table<C> {
 }
 
 pub fn read<C: Cells>(path: &Path, input: &FileInput, kind: InputKind) -> Result<Table<C>> {
+    read_chosen(path, input, kind, |heading| heading.select(input.columns.as_ref(), kind))
+}
+
+/// Takes the columns that `choose` gives. Those of `input` only help to find the header.
+pub fn read_chosen<C: Cells>(
+    path: &Path,
+    input: &FileInput,
+    kind: InputKind,
+    choose: impl FnOnce(&Heading) -> Result<Vec<usize>>,
+) -> Result<Table<C>> {
     let mut blocks = Blocks::open(path)?;
     let mut first = blocks.first()?;
     let dialect = Dialect::detect(&mut first, path, input, kind)?;
@@ -69,7 +79,7 @@ pub fn read<C: Cells>(path: &Path, input: &FileInput, kind: InputKind) -> Result
     let layout = Layout::detect(&head, input, kind)?;
     first.start_at(layout.first_data_line);
     let heading = Heading { width: layout.width, names: &layout.names };
-    let columns = heading.select(input.columns.as_ref(), kind)?;
+    let columns = choose(&heading)?;
     if kind == InputKind::Keys {
         layout.check_first_row(&head, columns[0])?;
     }

@@ -1,0 +1,49 @@
+//! A table of `commit,time,value`: one series, named after its file.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Contents, time};
+use crate::data::read::labelled::{self, Labelled};
+use crate::data::read::quoted;
+use crate::model::{Commit, Direction, Imported, Occasion, Reading};
+
+pub fn read(path: &Path) -> Result<Contents> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let mut contents = Contents::default();
+    for Labelled { line, labels: [hash, time], value } in
+        labelled::read(path, ["commit", "time"], "value")?
+    {
+        let commit = commit(hash, &time).with_context(|| format!("line {line}"))?;
+        if !value.is_finite() {
+            contents.left_out.push(format!("line {line} has no finite value"));
+            continue;
+        }
+        let occasion =
+            Occasion { started: commit.time.clone(), commit: Some(commit), ..Occasion::default() };
+        let reading = Reading {
+            name: name.to_string(),
+            value,
+            interval: None,
+            unit: String::new(),
+            direction: Direction::Lower,
+        };
+        contents.entries.push(Imported { occasion, readings: vec![reading] });
+    }
+    Ok(contents)
+}
+
+fn commit(hash: String, time: &str) -> Result<Commit> {
+    ensure!(!hash.is_empty(), "the commit is empty; name it, or remove the row");
+    ensure!(
+        !(hash.contains("E+") && hash.parse::<f64>().is_ok()),
+        "a spreadsheet has turned the commit into the number {hash}; export that column as text"
+    );
+    let parsed = if time.is_empty() { Some(String::new()) } else { time::parse(time) };
+    let time = parsed.with_context(|| {
+        let shown = quoted(time.as_bytes());
+        format!("{shown} is not a time; write it as 2026-01-31T09:00:00Z, or leave it empty")
+    })?;
+    Ok(Commit { hash, time, ..Commit::default() })
+}
