@@ -7,6 +7,7 @@ use std::path::PathBuf;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Obstacle {
     BadRevision(String),
+    BadRange(String),
     UnknownDefaultBranch,
     /// With the reason, such as a first commit.
     NothingToCompare(&'static str),
@@ -30,7 +31,7 @@ pub enum Obstacle {
 impl Obstacle {
     /// Whether the command line is at fault (exit 2), and not the repository (exit 3).
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::BadRevision(_) | Self::UnknownDefaultBranch)
+        matches!(self, Self::BadRevision(_) | Self::BadRange(_) | Self::UnknownDefaultBranch)
     }
 }
 
@@ -41,6 +42,9 @@ impl fmt::Display for Obstacle {
                 f,
                 "`{revision}` names no commit here; check its spelling, or run `git fetch`"
             ),
+            Self::BadRange(range) => {
+                write!(f, "`{range}` is no range: the first commit must be an ancestor of the second")
+            }
             Self::UnknownDefaultBranch => f.write_str(
                 "cannot tell which branch is the default; name the baseline with --baseline REV",
             ),

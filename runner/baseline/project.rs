@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::cache::Built;
 use super::git::Git;
 use super::layout::Layout;
+use super::obstacle::Obstacle;
 use super::repository::Repository;
 use super::source::Source;
 use super::workshop::Workshop;
@@ -14,7 +15,7 @@ use super::{choose, stamp};
 use crate::model::Commit;
 use crate::suite::{self, Recipe};
 
-/// Errors that a caller may want to tell apart hold an [`Obstacle`](super::Obstacle).
+/// Errors that a caller may want to tell apart hold an [`Obstacle`].
 #[derive(Debug)]
 pub struct Project {
     repository: Repository,
@@ -55,6 +56,21 @@ impl Project {
             None => choose::default(&self.repository)?,
         };
         self.repository.commit(&hash)
+    }
+
+    /// The hashes of the first-parent commits in `FROM..TO`, or up to a lone commit, oldest first.
+    pub fn range(&self, range: &str) -> Result<Vec<String>> {
+        let repository = &self.repository;
+        let hash = |name: &str| choose::named(repository, if name.is_empty() { "HEAD" } else { name });
+        let Some((from, to)) = range.split_once("..") else {
+            return repository.first_parents(&[&hash(range)?]);
+        };
+        let (start, end) = (hash(from)?, hash(to)?);
+        let is_ancestor = || repository.git.optional(&["merge-base", "--is-ancestor", &start, &end]);
+        if start == end || repository.deepen_until(is_ancestor)?.is_none() {
+            bail!(Obstacle::BadRange(range.into()));
+        }
+        repository.first_parents(&[&format!("{start}..{end}")])
     }
 
     pub fn source(&self, commit: &Commit) -> Result<Source> {

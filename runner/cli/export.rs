@@ -1,18 +1,20 @@
 //! `breakeven export`.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::exit::{Exit, Outcome, bad_input};
 use super::report::DEFAULT_DB;
 use crate::formats::export;
 use crate::model::Run;
-use crate::store::Store;
+use crate::store::{Store, run_file};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
+    /// A run file, for `breakeven import`
+    Run,
     /// A row for each series
     Csv,
     /// JUnit XML, in which wrong answers and regressions fail
@@ -45,8 +47,8 @@ pub fn run(args: &Args) -> Outcome {
     if !run.info.complete {
         super::note("warning: this run stopped early, so some series are missing");
     }
-    let text = render(args.format, &run).map_err(bad_input)?;
-    match std::io::stdout().write_all(text.as_bytes()) {
+    let bytes = render(args.format, run).map_err(bad_input)?;
+    match std::io::stdout().write_all(&bytes) {
         // As after `| head`: the reader's choice.
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => {}
         written => written.context("cannot write to standard output")?,
@@ -54,12 +56,18 @@ pub fn run(args: &Args) -> Outcome {
     Ok(Exit::Done)
 }
 
-fn render(format: Format, run: &Run) -> Result<String> {
-    match format {
-        Format::Csv => export::csv(run),
-        Format::Junit => export::junit(run),
-        Format::Bencher => export::bencher(run),
-        Format::GithubActionBenchmark => export::github_action_benchmark(run),
-        Format::Policy => export::policy(run),
-    }
+fn render(format: Format, run: Run) -> Result<Vec<u8>> {
+    let text = match format {
+        Format::Run => {
+            let fix = format!("add `>run{}` to the command", run_file::EXTENSION);
+            ensure!(!std::io::stdout().is_terminal(), "a run file is not text; {fix}");
+            return run_file::write(run);
+        }
+        Format::Csv => export::csv(&run),
+        Format::Junit => export::junit(&run),
+        Format::Policy => export::policy(&run),
+        Format::Bencher => export::bencher(&run),
+        Format::GithubActionBenchmark => export::github_action_benchmark(&run),
+    };
+    text.map(String::into_bytes)
 }

@@ -150,17 +150,7 @@ impl Lineup {
         let Some(Checkout { project, folder, .. }) = &self.checkout else {
             return (benches.into(), Vec::new());
         };
-        // A suite outside the repository has no earlier version.
-        let within = |name: &String| match Path::new(name) {
-            path if path.is_file() || path.is_absolute() => {
-                Some(project.relative(path)?.to_str()?.to_owned())
-            }
-            _ => Some(name.clone()),
-        };
-        let names: Vec<_> = selection.suites.iter().filter_map(within).collect();
-        if names.is_empty() && !selection.suites.is_empty() {
-            return Default::default();
-        }
+        let Some(names) = suites_within(project, selection) else { return Default::default() };
         let options = selection.options(machine);
         let folders = Sides { baseline: &**folder, candidate: Path::new("") };
         let load = |(folder, catalog)| suite::load_declarations(folder, &names, catalog, &options);
@@ -196,7 +186,20 @@ pub fn find_project() -> Outcome<Project> {
     Ok(project.with_progress(super::note))
 }
 
-fn hold(built: Built, like: &Launch, held: &mut Vec<Built>) -> Launch {
+/// The chosen suites as any commit's folder would have them. Nothing if they are all outside the
+/// repository, and so have no earlier version.
+pub fn suites_within(project: &Project, selection: &Selection) -> Option<Vec<String>> {
+    let within = |name: &String| match Path::new(name) {
+        path if path.is_file() || path.is_absolute() => {
+            Some(project.relative(path)?.to_str()?.to_owned())
+        }
+        _ => Some(name.clone()),
+    };
+    let names: Vec<_> = selection.suites.iter().filter_map(within).collect();
+    (!names.is_empty() || selection.suites.is_empty()).then_some(names)
+}
+
+pub fn hold(built: Built, like: &Launch, held: &mut Vec<Built>) -> Launch {
     let (program, stamp) = (built.program.clone(), Some(built.stamp.clone()));
     held.push(built);
     Launch { program, stamp, ..like.clone() }

@@ -1,6 +1,8 @@
 //! The command line: a file for each command, which reads flags, calls the library and prints.
 
 mod accept;
+mod backfill;
+mod bisect;
 mod cargo_bench;
 mod check;
 mod compare;
@@ -10,14 +12,18 @@ mod exit;
 mod export;
 mod init;
 mod lineup;
+mod history;
 mod import;
 mod list;
+mod past;
 mod progress;
+mod prune;
 mod report;
 mod run;
 mod save;
 mod schema;
 mod selection;
+mod sync;
 mod table;
 
 use std::ffi::OsString;
@@ -58,6 +64,16 @@ enum Command {
     Export(export::Args),
     /// Add run files, or other tools' results, to the database
     Import(import::Args),
+    /// Show the commits at which each series changed
+    History(history::Args),
+    /// Find the commit that made a series slower, by paired comparisons
+    Bisect(bisect::Args),
+    /// Measure past commits, coarse to fine; run it again to go on
+    Backfill(backfill::Args),
+    /// Import the runs on the remote's data branch, and with --push add yours
+    Sync(sync::Args),
+    /// Thin the raw samples of old runs, keeping their summaries
+    Prune(prune::Args),
     /// List the ops, or describe one
     List(list::Args),
     /// Validate suites and their files, and print their cases, memory and expected time
@@ -88,6 +104,11 @@ fn run_command(registry: &Registry, args: Vec<OsString>) -> ExitCode {
         Command::Schema => schema::run(&registry.catalog()),
         Command::Export(args) => export::run(&args),
         Command::Import(args) => import::run(&args),
+        Command::History(args) => history::run(&args),
+        Command::Bisect(args) => bisect::run(&args),
+        Command::Backfill(args) => backfill::run(&args),
+        Command::Sync(args) => sync::run(&args),
+        Command::Prune(args) => prune::run(&args),
         Command::List(args) => list::run(&args, &registry.catalog()),
         Command::Check(args) => check::run(&args),
         Command::Doctor(args) => doctor::run(&args),

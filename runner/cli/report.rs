@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::exit::{Exit, Outcome, bad_input};
+use crate::measure::Interrupted;
 use crate::model::Run;
 use crate::report;
 use crate::store::Store;
@@ -34,7 +35,19 @@ impl Places {
         let text = report::terminal(run);
         super::print(&if self.github { report::github::inert(&text) } else { text });
         let told = if self.github { tell_github(run) } else { Ok(()) };
-        report::write(run, &self.out)?;
+        // A fault in the history must not cost the run its report.
+        match super::history::read(&self.db, None, &[]) {
+            Ok(trends) if trends.lines.iter().any(|line| line.points.len() > 1) => {
+                report::write_with_trends(run, &trends, &self.out)?;
+            }
+            Ok(_) => report::write(run, &self.out)?,
+            Err(error) => {
+                if !error.is::<Interrupted>() {
+                    super::note(&format!("warning: the report has no history: {error:#}"));
+                }
+                report::write(run, &self.out)?;
+            }
+        }
         super::note(&format!("Report: {}", self.out.join("index.html").display()));
         told
     }

@@ -104,6 +104,12 @@ impl Selection {
         }
     }
 
+    /// Which part of how many, if `--shard` names one.
+    pub fn shard(&self) -> Option<(usize, usize)> {
+        let shard = suite::Shard::parse(self.shard.as_ref()?).ok()?;
+        Some((shard.part, shard.parts))
+    }
+
     /// What must be given again, beside a suite and a bench, to repeat a measurement.
     pub fn flags(&self) -> Vec<String> {
         let sets = self.set.iter().map(|set| ("--set", set));

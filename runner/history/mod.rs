@@ -3,6 +3,7 @@
 mod detect;
 mod findings;
 mod renames;
+mod search;
 mod standing;
 mod timeline;
 
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 pub use self::findings::Finding;
+pub use self::search::{Bisection, coarse_to_fine};
 pub use self::standing::Standing;
 pub use self::timeline::Timeline;
 use crate::baseline::Mainline;

@@ -166,6 +166,14 @@ impl Case {
         !(self.kernels.is_empty() && self.peers.is_empty())
     }
 
+    /// This case, with the code that another commit's benches declare for it.
+    pub fn with_code_from(&self, benches: &[super::Bench]) -> Self {
+        let mut templates = benches.iter().map(|bench| &bench.template);
+        let own = templates.find(|own| own.bench == self.bench && own.op == self.op);
+        let own = own.cloned().unwrap_or_default();
+        Self { kernels: own.kernels, peers: own.peers, ..self.clone() }
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.params.contains_key(name)
     }

@@ -22,6 +22,16 @@ pub fn publish(dir: &Path, files: &[(String, Vec<u8>)]) -> Result<()> {
     explain(replace(dir, files), dir)
 }
 
+/// Replaces one file, and leaves the rest of the report as it is.
+pub fn add(dir: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+    let add = || {
+        let staging = staging_folder(dir)?;
+        fs::write(staging.path().join(name), bytes)?;
+        fs::rename(staging.path().join(name), dir.join(name)).with_context(|| format!("replacing {name}"))
+    };
+    explain(add(), dir)
+}
+
 fn replace(dir: &Path, files: &[(String, Vec<u8>)]) -> Result<()> {
     let staging = staging_folder(dir)?;
     for (name, bytes) in files {

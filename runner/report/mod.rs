@@ -14,6 +14,7 @@ mod section;
 mod table;
 mod terminal;
 pub(crate) mod text;
+pub mod trends;
 
 use std::path::Path;
 
@@ -23,6 +24,7 @@ use rayon::prelude::*;
 pub use folder::check_folder;
 pub use terminal::terminal;
 
+use crate::history::Trends;
 use crate::model::Run;
 use overview::Overview;
 use section::Section;
@@ -40,11 +42,21 @@ pub fn summary(run: &Run) -> Result<String> {
 /// Writes `index.html`, `summary.md`, `results.json` and a PNG per plot, in place of the folder's
 /// previous report. Nothing there changes until all of them are ready.
 pub fn write(run: &Run, dir: &Path) -> Result<()> {
+    write_linked(run, None, dir)
+}
+
+/// As [`write`], with the trends page beside the report and a link to it.
+pub fn write_with_trends(run: &Run, trends: &Trends, dir: &Path) -> Result<()> {
+    trends::write(trends, dir)?;
+    write_linked(run, Some(trends::PAGE), dir)
+}
+
+fn write_linked(run: &Run, trends: Option<&str>, dir: &Path) -> Result<()> {
     let sections = Section::all(run);
     let plots: Vec<_> = sections.par_iter().map(plots::render).collect::<Result<_>>()?;
     let overview = Overview::new(run, &sections);
     let documents = [
-        (PAGE, page::html(run, &overview, &sections, &plots)?),
+        (PAGE, page::html(run, &overview, &sections, &plots, trends)?),
         (SUMMARY, page::markdown(&overview)?),
         (RESULTS, json::results(run, &sections, &plots)?),
     ];

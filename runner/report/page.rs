@@ -21,6 +21,7 @@ pub fn html(
     overview: &Overview,
     sections: &[Section],
     plots: &[Vec<Plot>],
+    trends: Option<&str>,
 ) -> Result<String> {
     let sweeps = sections.iter().zip(plots).map(|(section, plots)| sweep(section, plots));
     let context = context! {
@@ -28,13 +29,22 @@ pub fn html(
         sweeps => sweeps.collect::<Vec<_>>(),
         machine => Serde(machine(run)),
         ceilings => Serde(ceilings(&run.machine)),
+        trends,
+    };
+    render(PAGE, include_str!("../../reports/page.html"), context)
+}
+
+/// Fills an HTML template, which also gets the styles.
+pub fn render(name: &str, template: &str, context: Value) -> Result<String> {
+    let context = context! {
         style => Value::from_safe_string(include_str!("../../reports/style.css").into()),
         dark_plots => Value::from_safe_string(palette::dark_rules()),
+        ..context
     };
     let mut environment = environment();
     environment.add_filter("code_spans", |text: &str| Value::from(Serde(text::code_spans(text))));
     // The name's extension turns on HTML escaping.
-    Ok(environment.render_named_str(PAGE, include_str!("../../reports/page.html"), context)?)
+    Ok(environment.render_named_str(name, template, context)?)
 }
 
 pub fn markdown(overview: &Overview) -> Result<String> {

@@ -81,7 +81,13 @@ impl Store {
 
     /// Stores all that `add` imports, or nothing if it fails.
     pub fn import<T>(&mut self, add: impl FnOnce(&Import) -> Result<T>) -> Result<T> {
-        self.write(|db| add(&Import(db)))
+        // `add` also reads files, whose faults are not the database's.
+        let db = self.connection.transaction_with_behavior(TransactionBehavior::Immediate);
+        let context = || format!("cannot write to {}", self.path.display());
+        let db = db.map_err(|error| file::explain(error.into())).with_context(context)?;
+        let added = add(&Import(&db)).map_err(file::explain)?;
+        db.commit().with_context(context)?;
+        Ok(added)
     }
 
     /// The run with this id or unique start of one, or else the run that started last.

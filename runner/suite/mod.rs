@@ -37,8 +37,8 @@ pub use earlier::{lend_programs, load_declarations, loosenings};
 use fault::Faults;
 pub use project::{Recipe, read_recipe};
 pub use schema::schema;
-pub use select::Only;
-use select::Shard;
+pub use select::{Only, Shard};
+
 
 /// What the command line changes about the suites.
 #[derive(Clone, Debug, Default)]

@@ -37,8 +37,8 @@ fn matches(pattern: &Pattern, name: &str) -> bool {
 
 pub struct Shard {
     /// From 1.
-    part: usize,
-    parts: usize,
+    pub part: usize,
+    pub parts: usize,
 }
 
 impl Shard {

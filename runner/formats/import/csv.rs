@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Contents, time};
+use super::{Contents, reading, time};
 use crate::data::read::labelled::{self, Labelled};
 use crate::data::read::quoted;
-use crate::model::{Commit, Direction, Imported, Occasion, Reading};
+use crate::model::{Commit, Imported, Occasion};
 
 pub fn read(path: &Path) -> Result<Contents> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
@@ -20,15 +20,9 @@ pub fn read(path: &Path) -> Result<Contents> {
             contents.left_out.push(format!("line {line} has no finite value"));
             continue;
         }
-        let occasion =
-            Occasion { started: commit.time.clone(), commit: Some(commit), ..Occasion::default() };
-        let reading = Reading {
-            name: name.to_string(),
-            value,
-            interval: None,
-            unit: String::new(),
-            direction: Direction::Lower,
-        };
+        // No `started`, since the rows' order counts and not their times.
+        let occasion = Occasion { commit: Some(commit), ..Occasion::default() };
+        let reading = reading(&*name, Some(value), "");
         contents.entries.push(Imported { occasion, readings: vec![reading] });
     }
     Ok(contents)

@@ -210,7 +210,7 @@ fn plan_baseline(crew: &mut Crew, candidate: &PlannedCase, terms: Terms) -> Resu
     let mut plan = |case| {
         PlannedCase::new(crew, terms.benches, candidate.bench, &candidate.sweep_params, case)
     };
-    let mut planned = plan(baseline_case(&candidate.case, terms.baseline_benches))?;
+    let mut planned = plan(candidate.case.with_code_from(terms.baseline_benches))?;
     // The inputs will be made with the candidate's defaults.
     let mut case = planned.case.clone();
     for (name, value) in &candidate.plan.complete_params {
@@ -226,12 +226,4 @@ fn plan_baseline(crew: &mut Crew, candidate: &PlannedCase, terms: Terms) -> Resu
         planned.plan.series.retain(|series| planned.case.declares(&series.id.variant));
     }
     Ok(planned)
-}
-
-/// The candidate's case, with the code that the baseline's own suite declares for it.
-fn baseline_case(case: &Case, baseline_benches: &[Bench]) -> Case {
-    let mut templates = baseline_benches.iter().map(|bench| &bench.template);
-    let own = templates.find(|own| own.bench == case.bench && own.op == case.op);
-    let own = own.cloned().unwrap_or_default();
-    Case { kernels: own.kernels, peers: own.peers, ..case.clone() }
 }

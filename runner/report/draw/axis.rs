@@ -66,6 +66,28 @@ impl Axis {
         Self { title: title.into(), ticks, scale, ends }
     }
 
+    /// As [`through`](Self::through), but never logarithmic.
+    pub fn linear_through(title: &str, ticks: Vec<(f64, String)>) -> Self {
+        let ends = padded(bounds(ticks.iter().map(|tick| tick.0)), 0.02, 0.0);
+        Self { title: title.into(), ticks, scale: Scale::Linear, ends }
+    }
+
+    /// Linear and close around the values, so that a few percent show, unless they lie far apart.
+    pub fn fitted(title: &str, values: impl Iterator<Item = f64>, label: fn(f64) -> String) -> Self {
+        let [low, high] = bounds(values.filter(|value| value.is_finite()));
+        if low > 0.0 && high > 6.0 * low {
+            return Self::log(title, [low, high].into_iter(), label);
+        }
+        let ends = padded([low, high], 0.08, 0.06 * high.abs());
+        let rough = (ends[1] - ends[0]) / 6.0;
+        let decade = 10f64.powf(rough.log10().floor());
+        let step = [1.0, 2.0, 5.0].map(|it| it * decade).into_iter().find(|step| *step >= rough);
+        let step = step.unwrap_or(10.0 * decade);
+        let ticks = (0..=6).map(|at| ((ends[0] / step).ceil() + f64::from(at)) * step);
+        let ticks = ticks.filter(|tick| *tick <= ends[1]).map(|tick| (tick, label(tick)));
+        Self { title: title.into(), ticks: ticks.collect(), scale: Scale::Linear, ends }
+    }
+
     /// How far along the axis `value` lies, from 0 to 1.
     pub fn share(&self, value: f64) -> f64 {
         let [low, high] = self.ends;

@@ -18,6 +18,8 @@ pub const MUTED: Ink = ink(0x59636E, 0x9DA7B3);
 pub const GRID: Ink = ink(0xDDE2E8, 0x30363D);
 pub const SHADE: Ink = ink(0xF3F1EA, 0x22252A);
 
+pub const ALARM: Ink = ink(0xB3261E, 0xFF8178);
+
 pub const CPU: Ink = ink(0xD55E00, 0xF5803A);
 pub const CPU_ONE_THREAD: Ink = ink(0xE69F00, 0xF0C250);
 pub const TRANSFER: Ink = ink(0xBB5A9B, 0xE29BC8);
@@ -49,7 +51,7 @@ pub const OTHER_PHASES: [Ink; 3] =
 /// Style rules that turn an inline plot's light colours into their dark counterparts.
 pub fn dark_rules() -> String {
     let fixed = [PAPER, TEXT, MUTED, GRID, SHADE, CPU, CPU_ONE_THREAD, TRANSFER, RESIDENT, CHAINED];
-    let inks = fixed.into_iter().chain(VARIANTS).chain(PHASES.map(|(_, ink)| ink));
+    let inks = fixed.into_iter().chain([ALARM]).chain(VARIANTS).chain(PHASES.map(|(_, ink)| ink));
     let rules = inks.chain(OTHER_PHASES).flat_map(|Ink { light, dark }| {
         ["fill", "stroke"]
             .map(|paint| format!("svg [{paint}=\"#{light:06X}\"] {{ {paint}: #{dark:06X} }}\n"))

@@ -60,7 +60,7 @@ pub fn render(section: &Section) -> Result<Vec<Plot>> {
 }
 
 /// A regime looks the same on every plot.
-fn stroke(regime: Regime) -> Stroke {
+pub(super) fn stroke(regime: Regime) -> Stroke {
     match regime {
         Regime::Transfer => Stroke::data(palette::TRANSFER, Marker::Triangle),
         Regime::Resident => Stroke::data(palette::RESIDENT, Marker::Circle),
