@@ -51,3 +51,70 @@ jobs:
           name: breakeven-report
           path: reports/latest
           overwrite: true
+      - name: Pack the run
+        id: pack
+        if: >-
+          ${{ !cancelled() && github.event_name == 'push'
+          && github.ref == format('refs/heads/{0}', github.event.repository.default_branch) }}
+        run: |
+          mkdir -p "$RUNNER_TEMP/run"
+          cp target/release/breakeven "$RUNNER_TEMP/run"
+          target/release/breakeven export --format run >"$RUNNER_TEMP/run/run.json.gz"
+      - if: ${{ !cancelled() && steps.pack.outcome == 'success' }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: breakeven-run
+          path: ${{ runner.temp }}/run
+          overwrite: true
+          retention-days: 1
+    outputs:
+      packed: ${{ steps.pack.outcome == 'success' }}
+
+  # A job of its own, so that no build and no pull request ever has leave to write.
+  history:
+    needs: bench
+    if: ${{ !cancelled() && github.event_name == 'push' && needs.bench.outputs.packed == 'true' }}
+    runs-on: ${{ vars.BENCH_RUNNER || 'macos-latest' }}
+    timeout-minutes: 30
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+      - uses: actions/download-artifact@v7
+        with:
+          name: breakeven-run
+          path: ${{ runner.temp }}/run
+      # It only saves importing every run again.
+      - uses: actions/cache@v6
+        with:
+          path: .breakeven/results.db
+          key: history-${{ hashFiles('runner/store/schema.sql') }}-${{ github.run_id }}
+          restore-keys: history-${{ hashFiles('runner/store/schema.sql') }}-
+      - name: Keep the history
+        run: |
+          chmod +x "$RUNNER_TEMP/run/breakeven"
+          PATH="$RUNNER_TEMP/run:$PATH"
+          breakeven import "$RUNNER_TEMP/run/run.json.gz"
+          breakeven sync --push
+          breakeven report >/dev/null
+          breakeven history | sed 's/^/    /' >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-pages-artifact@v4
+        with:
+          path: reports/latest
+
+  pages:
+    needs: history
+    if: ${{ !cancelled() && needs.history.result == 'success' && vars.BENCH_PAGES == 'true' }}
+    runs-on: ubuntu-latest
+    concurrency: pages
+    permissions:
+      id-token: write
+      pages: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4

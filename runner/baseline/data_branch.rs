@@ -33,11 +33,14 @@ impl DataBranch {
     /// Fetches the branch, which need not exist yet.
     pub fn open(folder: &Path, name: &str) -> Result<Self> {
         let root = Git::at(folder).path(&["--show-toplevel"]);
-        let repository = Repository::at(&root.context("a data branch needs a git checkout")?, |_| {});
-        let is_name = repository.git.optional(&["check-ref-format", &format!("refs/heads/{name}")])?;
+        let repository =
+            Repository::at(&root.context("a data branch needs a git checkout")?, |_| {});
+        let is_name =
+            repository.git.optional(&["check-ref-format", &format!("refs/heads/{name}")])?;
         ensure!(is_name.is_some(), "`{name}` is no name for a branch");
         let remote = repository.remote()?;
-        let mut branch = Self { repository, remote, name: name.into(), tip: None, files: BTreeMap::new() };
+        let mut branch =
+            Self { repository, remote, name: name.into(), tip: None, files: BTreeMap::new() };
         branch.fetch()?;
         Ok(branch)
     }
@@ -62,7 +65,10 @@ impl DataBranch {
         for file in files {
             let ((id, bytes), path) = (file?, scratch.path().join("file"));
             fs::write(&path, bytes)?;
-            let blob = self.repository.git.run(&["hash-object", "-w", "--stdin"], fs::File::open(path)?.into())?;
+            let blob = self
+                .repository
+                .git
+                .run(&["hash-object", "-w", "--stdin"], fs::File::open(path)?.into())?;
             blobs.insert(id, String::from_utf8(blob)?.trim_end().to_owned());
         }
         let (mut attempts, mut refusals) = (0, 0);
@@ -74,7 +80,9 @@ impl DataBranch {
             let commit = self.commit(&blobs, scratch.path())?;
             let target = format!("{commit}:refs/heads/{}", self.name);
             let options = ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--"];
-            let Err(error) = self.repository.git.text(&[&options[..], &[&self.remote, &target]].concat()) else {
+            let Err(error) =
+                self.repository.git.text(&[&options[..], &[&self.remote, &target]].concat())
+            else {
                 self.tip = Some(commit);
                 self.files.extend(blobs);
                 return Ok(());
@@ -87,7 +95,8 @@ impl DataBranch {
             self.fetch()?;
             refusals = if self.tip == before { refusals + 1 } else { 0 };
             if refusals == MOST_REFUSALS || attempts == MOST_ATTEMPTS {
-                let cause = format!("cannot push to `{}`; the job needs leave to write to it", self.name);
+                let cause =
+                    format!("cannot push to `{}`; the job needs leave to write to it", self.name);
                 return Err(error.context(cause));
             }
         }
@@ -107,7 +116,8 @@ impl DataBranch {
         git.text(&[&options[..], &rest].concat())?;
         let tip = git.text(&["rev-parse", &kept])?;
 
-        let records = git.records(&["ls-tree", "-r", "-z", "--format=%(objectname) %(path)", &tip])?;
+        let records =
+            git.records(&["ls-tree", "-r", "-z", "--format=%(objectname) %(path)", &tip])?;
         let file = |record: &Vec<u8>| {
             let (blob, path) = str::from_utf8(record).ok()?.split_once(' ')?;
             let name = path.strip_prefix(FOLDER)?.rsplit('/').next()?;
@@ -140,7 +150,8 @@ impl DataBranch {
         let mut arguments = vec!["commit-tree", "--no-gpg-sign", "-m", &message, &tree];
         arguments.extend(self.tip.iter().flat_map(|tip| ["-p", tip]));
         let names = ["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|key| (key, "breakeven"));
-        let addresses = ["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"].map(|key| (key, "breakeven@invalid"));
+        let addresses =
+            ["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"].map(|key| (key, "breakeven@invalid"));
         let identity = names.into_iter().chain(addresses);
         identity.fold(git, |git, (key, value)| git.with(key, value.as_ref())).text(&arguments)
     }

@@ -43,7 +43,10 @@ impl fmt::Display for Obstacle {
                 "`{revision}` names no commit here; check its spelling, or run `git fetch`"
             ),
             Self::BadRange(range) => {
-                write!(f, "`{range}` is no range: the first commit must be an ancestor of the second")
+                write!(
+                    f,
+                    "`{range}` is no range: the first commit must be an ancestor of the second"
+                )
             }
             Self::UnknownDefaultBranch => f.write_str(
                 "cannot tell which branch is the default; name the baseline with --baseline REV",

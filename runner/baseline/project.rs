@@ -61,12 +61,14 @@ impl Project {
     /// The hashes of the first-parent commits in `FROM..TO`, or up to a lone commit, oldest first.
     pub fn range(&self, range: &str) -> Result<Vec<String>> {
         let repository = &self.repository;
-        let hash = |name: &str| choose::named(repository, if name.is_empty() { "HEAD" } else { name });
+        let hash =
+            |name: &str| choose::named(repository, if name.is_empty() { "HEAD" } else { name });
         let Some((from, to)) = range.split_once("..") else {
             return repository.first_parents(&[&hash(range)?]);
         };
         let (start, end) = (hash(from)?, hash(to)?);
-        let is_ancestor = || repository.git.optional(&["merge-base", "--is-ancestor", &start, &end]);
+        let is_ancestor =
+            || repository.git.optional(&["merge-base", "--is-ancestor", &start, &end]);
         if start == end || repository.deepen_until(is_ancestor)?.is_none() {
             bail!(Obstacle::BadRange(range.into()));
         }

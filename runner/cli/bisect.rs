@@ -40,9 +40,13 @@ pub fn run(args: &Args) -> Outcome {
     let judge = Judge { past: &past, benches };
     let changes = judge.compare(Sides { baseline: &mut good, candidate: &mut bad }, None)?;
     let lead = surest_regression(changes).with_context(|| {
-        format!("nothing to bisect: no series is confirmed slower at {} than at {}", args.bad, args.good)
+        format!(
+            "nothing to bisect: no series is confirmed slower at {} than at {}",
+            args.bad, args.good
+        )
     })?;
-    let name = one_line(&format!("{} {} {}", lead.bench, describe_params(&lead.params), lead.series));
+    let name =
+        one_line(&format!("{} {} {}", lead.bench, describe_params(&lead.params), lead.series));
     super::note(&format!("Following {name}, which is {} slower", slower_by(&lead)));
 
     // Always against the first good commit, so that errors do not add up.
@@ -50,8 +54,14 @@ pub fn run(args: &Args) -> Outcome {
     let mut latest_good = None;
     while let Some(at) = bisection.next_commit() {
         let commit = commit(&hashes[at])?;
-        super::note(&format!("{} left: trying {}", plural(bisection.suspects().len(), "suspect"), describe(&commit)));
-        let tried = past.version(&commit).and_then(|mut version| Ok((judge.is_bad(&mut good, &mut version, &lead)?, version)));
+        super::note(&format!(
+            "{} left: trying {}",
+            plural(bisection.suspects().len(), "suspect"),
+            describe(&commit)
+        ));
+        let tried = past
+            .version(&commit)
+            .and_then(|mut version| Ok((judge.is_bad(&mut good, &mut version, &lead)?, version)));
         let tried = or_step_over(&commit, tried)?;
         bisection.record(at, tried.as_ref().map(|(is_bad, _)| *is_bad));
         match tried {
@@ -81,7 +91,8 @@ fn conclude(name: &str, whole: &SeriesChange, step: &SeriesChange, suspects: &[C
         [_] => "The first slow commit is",
         _ => "The first slow commit is one of these, of which only the last can be measured",
     };
-    let list: String = suspects.iter().map(|it| format!("  {} {}\n", it.hash, one_line(&it.subject))).collect();
+    let list: String =
+        suspects.iter().map(|it| format!("  {} {}\n", it.hash, one_line(&it.subject))).collect();
     let phase = step.phase.as_ref().map(|phase| format!(", mostly in {phase}")).unwrap_or_default();
     super::print(&format!(
         "{heading}:\n{list}It makes {name} {} slower{phase}. The whole range makes it {} slower.",
@@ -108,11 +119,17 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// Whether a version has more than half of the whole slow-down.
-    fn is_bad(&self, good: &mut Version, version: &mut Version, lead: &SeriesChange) -> Result<bool> {
+    fn is_bad(
+        &self,
+        good: &mut Version,
+        version: &mut Version,
+        lead: &SeriesChange,
+    ) -> Result<bool> {
         let halfway = lead.ratio.unwrap_or(1.0).sqrt();
         let mut lean = 0.0;
         for _ in 0..MOST_COMPARISONS {
-            let change = self.change(Sides { baseline: &mut *good, candidate: &mut *version }, lead)?;
+            let change =
+                self.change(Sides { baseline: &mut *good, candidate: &mut *version }, lead)?;
             let ratio = change.ratio.unwrap_or(halfway);
             if change.interval.is_some_and(|[low, high]| !(low..=high).contains(&halfway)) {
                 return Ok(ratio > halfway);
@@ -132,11 +149,16 @@ impl Judge<'_> {
     }
 
     /// On every case, or only on that of `lead`.
-    fn compare(&self, versions: Sides<&mut Version>, lead: Option<&SeriesChange>) -> Result<Vec<SeriesChange>> {
+    fn compare(
+        &self,
+        versions: Sides<&mut Version>,
+        lead: Option<&SeriesChange>,
+    ) -> Result<Vec<SeriesChange>> {
         let mut benches = self.benches.clone();
         benches.retain(|bench| lead.is_none_or(|lead| bench.name() == lead.bench));
         let baseline_benches = self.past.plan(versions.baseline, &benches)?.benches;
-        let Planned { crew, machine, benches, mut cases, .. } = self.past.plan(versions.candidate, &benches)?;
+        let Planned { crew, machine, benches, mut cases, .. } =
+            self.past.plan(versions.candidate, &benches)?;
         drop(crew);
         cases.retain(|case| lead.is_none_or(|lead| case.empty_result().case.params == lead.params));
         let terms = Terms {
@@ -169,7 +191,9 @@ impl Host for Listener<'_> {
         if number.is_power_of_two() {
             let commits = self.versions.as_ref().map(|version| &version.commit.hash);
             let Sides { baseline, candidate } = commits;
-            super::note(&format!("  {candidate:.10} against {baseline:.10}, round {number}: {open} of {all} series"));
+            super::note(&format!(
+                "  {candidate:.10} against {baseline:.10}, round {number}: {open} of {all} series"
+            ));
         }
         Ok(())
     }

@@ -43,7 +43,8 @@ impl<'a> Past<'a> {
     pub fn version(&self, commit: &Commit) -> Result<Version> {
         let source = self.project.source(commit)?;
         let (folder, launch) = (self.project.unpack(&source)?, self.this_program.clone());
-        let mut version = Version { commit: commit.clone(), launch, folder, source, built: Vec::new() };
+        let mut version =
+            Version { commit: commit.clone(), launch, folder, source, built: Vec::new() };
         if !self.is_declared_only() {
             version.launch = self.build(&mut version, Layout::First)?;
         }
@@ -57,7 +58,8 @@ impl<'a> Past<'a> {
 
     /// The working tree's benches, as the newest version to be measured reads them.
     pub fn benches(&self, newest: &Version) -> Outcome<(Vec<Bench>, Machine)> {
-        let Planned { mut benches, machine, .. } = self.selection.plan_with(newest.launch.clone())?;
+        let Planned { mut benches, machine, .. } =
+            self.selection.plan_with(newest.launch.clone())?;
         if self.is_declared_only() {
             benches.retain(|bench| bench.template.declares_code());
         }
@@ -77,7 +79,8 @@ impl<'a> Past<'a> {
         let mut benches = today.to_vec();
         if today.iter().any(|bench| bench.template.declares_code()) {
             let options = self.selection.options(&machine);
-            let load = |names: Vec<_>| suite::load_declarations(&version.folder, &names, &ops, &options);
+            let load =
+                |names: Vec<_>| suite::load_declarations(&version.folder, &names, &ops, &options);
             let own = suites_within(&self.project, self.selection).map(load).transpose()?;
             let mut own = own.unwrap_or_default();
             suite::lend_programs(&mut own, today).iter().for_each(|notice| super::note(notice));

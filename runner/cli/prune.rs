@@ -28,6 +28,8 @@ pub fn run(Args { older_than, db }: &Args) -> Outcome {
     let before = size();
     let Pruned { runs, samples } = opened.map_err(bad_input)?.prune(*older_than)?;
     let (samples, runs, after) = (plural(samples, "sample"), plural(runs, "run"), size());
-    super::print(&format!("Dropped {samples} from {runs}. The database was {before}, and is {after}."));
+    super::print(&format!(
+        "Dropped {samples} from {runs}. The database was {before}, and is {after}."
+    ));
     Ok(Exit::Done)
 }

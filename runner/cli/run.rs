@@ -44,7 +44,13 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 /// Gives the run, which is stored as far as it got, and how it ended.
-pub fn measure(planned: Planned, info: RunInfo, store: &mut Store, start: Instant, time_limit: Option<Duration>) -> Outcome<(Run, anyhow::Result<()>)> {
+pub fn measure(
+    planned: Planned,
+    info: RunInfo,
+    store: &mut Store,
+    start: Instant,
+    time_limit: Option<Duration>,
+) -> Outcome<(Run, anyhow::Result<()>)> {
     let Planned { mut crew, mut machine, ops, benches, cases } = planned;
     let mut progress = Display::start(&machine, cases.len());
     machine.ceilings = crew.ceilings().map_err(failed)?;

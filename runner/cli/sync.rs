@@ -52,8 +52,10 @@ pub fn run(args: &Args) -> Outcome {
 
 fn push(store: &Store, timeline: &Timeline, data: &mut DataBranch) -> Result<usize> {
     timeline.notes().iter().for_each(|note| super::note(note));
-    let on_trend = timeline.occasions.iter().enumerate().filter(|(at, _)| timeline.place(*at).is_some());
-    let ids: Vec<_> = on_trend.filter_map(|(_, it)| it.run.as_ref()).filter(|id| !data.has(id)).collect();
+    let on_trend =
+        timeline.occasions.iter().enumerate().filter(|(at, _)| timeline.place(*at).is_some());
+    let ids: Vec<_> =
+        on_trend.filter_map(|(_, it)| it.run.as_ref()).filter(|id| !data.has(id)).collect();
     data.add(ids.iter().map(|&id| Ok((id.clone(), run_file::write(store.load_shard(id)?)?))))?;
     Ok(ids.len())
 }
@@ -66,12 +68,15 @@ fn pull(store: &mut Store, occasions: &[Occasion], data: &DataBranch) -> Result<
         let mut runs = Vec::new();
         for id in batch {
             // One file that this release cannot read must not stop every later job.
-            match run_file::read(&data.read(id)?).with_context(|| format!("run {id:?} is left out")) {
+            match run_file::read(&data.read(id)?).with_context(|| format!("run {id:?} is left out"))
+            {
                 Ok(run) => runs.push(run),
                 Err(error) => super::note(&format!("warning: {error:#}")),
             }
         }
-        let added = |into: &crate::store::Import| runs.into_iter().map(|run| into.run(run).map(usize::from)).sum();
+        let added = |into: &crate::store::Import| {
+            runs.into_iter().map(|run| into.run(run).map(usize::from)).sum()
+        };
         pulled += store.import::<usize>(added)?;
     }
     Ok(pulled)

@@ -25,10 +25,10 @@ pub fn changes(points: &[Point], kept: &KeptSteps) -> Found {
     let steps = trend::join(logs.len(), windows.iter().map(|(_, steps)| &steps[..]));
     let drifts = trend::drifts(&logs, &steps);
 
-    let place = |step: &Step| Step { at: places[step.at], span: step.span.map(|at| places[at]), ..*step };
-    let [steps, drifts] = [steps, drifts].map(|found| {
-        found.iter().filter(|step| step.ratio.is_normal()).map(place).collect()
-    });
+    let place =
+        |step: &Step| Step { at: places[step.at], span: step.span.map(|at| places[at]), ..*step };
+    let [steps, drifts] = [steps, drifts]
+        .map(|found| found.iter().filter(|step| step.ratio.is_normal()).map(place).collect());
     Found { steps, drifts, windows }
 }
 

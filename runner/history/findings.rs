@@ -30,9 +30,12 @@ impl Finding {
 }
 
 pub fn group(lines: &[Line], timeline: &Timeline) -> Vec<Finding> {
-    let name = |line: usize, point: usize| timeline.occasions[lines[line].points[point].occasion].name();
+    let name =
+        |line: usize, point: usize| timeline.occasions[lines[line].points[point].occasion].name();
     let shift = |&(line, at): &(usize, usize)| &lines[line].shifts[at];
-    let all = || (0..lines.len()).flat_map(|line| (0..lines[line].shifts.len()).map(move |at| (line, at)));
+    let all = || {
+        (0..lines.len()).flat_map(|line| (0..lines[line].shifts.len()).map(move |at| (line, at)))
+    };
 
     // Noise moves a step by a commit or two. So each joins, of the commits that it could be at,
     // the one that most steps name.
@@ -57,7 +60,8 @@ pub fn group(lines: &[Line], timeline: &Timeline) -> Vec<Finding> {
         let size = |member: &(usize, usize)| shift(member).step.ratio.ln().abs();
         let is_open = |member: &(usize, usize)| shift(member).standing == Standing::Open;
         members.sort_by(|a, b| is_open(b).cmp(&is_open(a)).then(size(b).total_cmp(&size(a))));
-        let width = |member: &&(usize, usize)| shift(member).step.span[1] - shift(member).step.span[0];
+        let width =
+            |member: &&(usize, usize)| shift(member).step.span[1] - shift(member).step.span[0];
         let surest = members.iter().min_by_key(width).unwrap_or(&members[0]);
         let (line, [first, last]) = (surest.0, shift(surest).step.span);
         let at = (first..=last).find(|&point| name(line, point) == commit).unwrap_or(last);
@@ -67,7 +71,10 @@ pub fn group(lines: &[Line], timeline: &Timeline) -> Vec<Finding> {
             before: before.occasion,
             at: at.occasion,
             after: after.occasion,
-            commits: timeline.rank(&after).zip(timeline.rank(&before)).and_then(|(to, from)| to.checked_sub(from)),
+            commits: timeline
+                .rank(&after)
+                .zip(timeline.rank(&before))
+                .and_then(|(to, from)| to.checked_sub(from)),
             link: timeline.mainline.link(ends[0].name(), ends[1].name()),
             environment: environment(ends[0], ends[1]),
             is_drift: shift(surest).is_drift,

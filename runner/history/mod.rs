@@ -73,7 +73,8 @@ impl Trends {
 
         let mut notes = timeline.notes();
         let mut lines = arrange(trends, &timeline, &mut notes);
-        let found: Vec<_> = lines.par_iter().map(|line| detect::changes(&line.points, kept)).collect();
+        let found: Vec<_> =
+            lines.par_iter().map(|line| detect::changes(&line.points, kept)).collect();
         if !is_narrowed {
             kept.clear();
         }
@@ -111,7 +112,11 @@ impl Line {
     }
 }
 
-fn arrange(trends: Vec<(Trend, Vec<Point>)>, timeline: &Timeline, notes: &mut Vec<String>) -> Vec<Line> {
+fn arrange(
+    trends: Vec<(Trend, Vec<Point>)>,
+    timeline: &Timeline,
+    notes: &mut Vec<String>,
+) -> Vec<Line> {
     let (mut lines, mut left_off) = (Vec::new(), 0);
     for (trend, mut points) in trends {
         let all = points.len();
@@ -122,7 +127,9 @@ fn arrange(trends: Vec<(Trend, Vec<Point>)>, timeline: &Timeline, notes: &mut Ve
         }
     }
     if left_off > 0 {
-        notes.push(format!("Imported points that are dirty or off the main line, and left out: {left_off}."));
+        notes.push(format!(
+            "Imported points that are dirty or off the main line, and left out: {left_off}."
+        ));
     }
     let mut first_seen = BTreeMap::new();
     for line in &lines {
@@ -133,7 +140,10 @@ fn arrange(trends: Vec<(Trend, Vec<Point>)>, timeline: &Timeline, notes: &mut Ve
     lines
 }
 
-fn by_sweep(mut verdicts: Vec<VerdictPoint>, timeline: &Timeline) -> BTreeMap<String, BTreeMap<String, Vec<VerdictPoint>>> {
+fn by_sweep(
+    mut verdicts: Vec<VerdictPoint>,
+    timeline: &Timeline,
+) -> BTreeMap<String, BTreeMap<String, Vec<VerdictPoint>>> {
     verdicts.retain(|verdict| timeline.place(verdict.occasion).is_some());
     verdicts.sort_by_key(|verdict| timeline.place(verdict.occasion));
     let mut sweeps = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();

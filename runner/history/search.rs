@@ -36,7 +36,8 @@ impl Bisection {
         let open = (self.good + 1..self.bad).filter(|at| !self.unmeasurable.contains(at));
         // Commits that do not build come in stretches, so it keeps away from those too.
         let ends = [self.good, self.bad];
-        let room = |at: &usize| ends.iter().chain(&self.unmeasurable).map(|it| it.abs_diff(*at)).min();
+        let room =
+            |at: &usize| ends.iter().chain(&self.unmeasurable).map(|it| it.abs_diff(*at)).min();
         open.max_by_key(room)
     }
 

@@ -54,7 +54,11 @@ impl<'a> Judge<'a> {
         let latest = &self.timeline.occasions[line.points[line.points.len() - 1].occasion];
         let rules = latest.rules.get(&line.trend.bench).cloned().unwrap_or_default();
         let Rules { threshold, gate, .. } = rules;
-        let mut all: Vec<_> = steps.iter().map(|it| (*it, false)).chain(drifts.iter().map(|it| (*it, true))).collect();
+        let mut all: Vec<_> = steps
+            .iter()
+            .map(|it| (*it, false))
+            .chain(drifts.iter().map(|it| (*it, true)))
+            .collect();
         all.sort_by_key(|(step, _)| step.at);
         let worsening = |index: usize| line.worsening(all[index].0.ratio);
 
@@ -84,13 +88,21 @@ impl<'a> Judge<'a> {
             }
         };
         let shifts = all.iter().enumerate();
-        shifts.map(|(index, &(step, is_drift))| Shift { step, is_drift, standing: standing(index) }).collect()
+        shifts
+            .map(|(index, &(step, is_drift))| Shift { step, is_drift, standing: standing(index) })
+            .collect()
     }
 
     /// It was measured against a commit before the step, and was committed no earlier than the step.
-    fn is_meant_for(&self, (acceptance, arrival): (&Acceptance, Option<usize>), line: &Line, step: &Step) -> bool {
+    fn is_meant_for(
+        &self,
+        (acceptance, arrival): (&Acceptance, Option<usize>),
+        line: &Line,
+        step: &Step,
+    ) -> bool {
         let timeline = self.timeline;
-        let [before, after] = [step.span[0] - 1, step.span[1]].map(|at| timeline.rank(&line.points[at]));
+        let [before, after] =
+            [step.span[0] - 1, step.span[1]].map(|at| timeline.rank(&line.points[at]));
         let baseline = acceptance.baseline.as_deref().unwrap_or_default();
         let was_measured = line.points[..step.span[1]]
             .iter()

@@ -27,7 +27,9 @@ impl<'a> Timeline<'a> {
         // Where git cannot say, a run goes by the branch and the time that it recorded.
         let branch = match is_this_repository {
             true => mainline.is_shallow.then_some(mainline.branch.as_deref()),
-            false => Some(likeliest_branch(commits.iter().map(|it| it.branch.as_deref()), mainline)),
+            false => {
+                Some(likeliest_branch(commits.iter().map(|it| it.branch.as_deref()), mainline))
+            }
         };
         runs.retain(|&at| match &occasions[at].commit {
             Some(commit) => ranks[at].is_some() || branch == Some(commit.branch.as_deref()),
@@ -75,7 +77,8 @@ impl<'a> Timeline<'a> {
         let runs = (0..self.occasions.len()).filter(|&at| self.occasions[at].run.is_some());
         let (on, off): (Vec<_>, Vec<_>) = runs.partition(|&at| self.places[at].is_some());
         let dirty = off.iter().filter(|&&at| self.occasions[at].dirty).count();
-        let is_guessed = |at: &&usize| self.ranks[**at].is_none() && self.occasions[**at].commit.is_some();
+        let is_guessed =
+            |at: &&usize| self.ranks[**at].is_none() && self.occasions[**at].commit.is_some();
         let branch = self.mainline.branch.as_deref().unwrap_or("the main branch");
         let counts = [
             (dirty, "Runs left out for uncommitted changes".into()),
@@ -91,7 +94,10 @@ impl<'a> Timeline<'a> {
 }
 
 /// The one that was asked for or has a usual name, else the commonest. None is a detached head.
-fn likeliest_branch<'a>(recorded: impl Iterator<Item = Option<&'a str>>, mainline: &Mainline) -> Option<&'a str> {
+fn likeliest_branch<'a>(
+    recorded: impl Iterator<Item = Option<&'a str>>,
+    mainline: &Mainline,
+) -> Option<&'a str> {
     let mut counts = BTreeMap::new();
     recorded.for_each(|branch| *counts.entry(branch).or_insert(0) += 1);
     let claim = |&(branch, count): &(Option<&str>, usize)| {

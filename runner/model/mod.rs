@@ -30,8 +30,8 @@ pub use machine::{Adapter, AdapterClass, Ceilings, Cpu, Environment, Limits, Mac
 pub use run::{CaseResult, Commit, Facts, Run, RunInfo, Shard};
 pub use series::{Block, Checked, Phases, Regime, Series, SeriesId, Side, Status, Summary};
 pub use trend::{
-    Direction, History, Imported, KeptSteps, Measured, Occasion, Point, Reading, Rules, Step, Trend,
-    VerdictPoint,
+    Direction, History, Imported, KeptSteps, Measured, Occasion, Point, Reading, Rules, Step,
+    Trend, VerdictPoint,
 };
 pub use verdict::{Crossover, Duel, Outcome, Span, Verdict, VerdictKind};
 

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bench, Case, Commit, Crossover, Params, Regime, SeriesId, Span, VerdictKind, named_enum};
+use super::{
+    Bench, Case, Commit, Crossover, Params, Regime, SeriesId, Span, VerdictKind, named_enum,
+};
 
 named_enum! {
     /// Which way is better.
@@ -84,7 +86,10 @@ impl Occasion {
     }
 
     /// What differs in its surroundings, with the earlier version and its own.
-    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = (&'static str, &'a str, &'a str)> {
+    pub fn changes_since<'a>(
+        &'a self,
+        earlier: &'a Self,
+    ) -> impl Iterator<Item = (&'static str, &'a str, &'a str)> {
         let pairs = [
             ("driver", &*earlier.driver, &*self.driver),
             ("OS", &earlier.os, &self.os),

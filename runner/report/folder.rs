@@ -27,7 +27,8 @@ pub fn add(dir: &Path, name: &str, bytes: &[u8]) -> Result<()> {
     let add = || {
         let staging = staging_folder(dir)?;
         fs::write(staging.path().join(name), bytes)?;
-        fs::rename(staging.path().join(name), dir.join(name)).with_context(|| format!("replacing {name}"))
+        fs::rename(staging.path().join(name), dir.join(name))
+            .with_context(|| format!("replacing {name}"))
     };
     explain(add(), dir)
 }

@@ -7,9 +7,7 @@ use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::columns::{json, named, select, to_json};
 use super::series::read_trend;
-use crate::model::{
-    History, KeptSteps, Occasion, Point, Regime, Span, VerdictKind, VerdictPoint,
-};
+use crate::model::{History, KeptSteps, Occasion, Point, Regime, Span, VerdictKind, VerdictPoint};
 
 /// Each occasion's place in the list, by its key.
 type Places = HashMap<i64, usize>;
@@ -21,12 +19,14 @@ pub fn load(db: &Connection) -> Result<History> {
     let trends = select(db, "SELECT * FROM series WHERE key > ?", 0, read)?;
     let mut trends = BTreeMap::from_iter(trends);
 
-    let sql = "SELECT series_key, occasion_key, value, low, high FROM points WHERE key > ? ORDER BY key";
+    let sql =
+        "SELECT series_key, occasion_key, value, low, high FROM points WHERE key > ? ORDER BY key";
     select(db, sql, 0, |row| {
         // By position, since finding a column by its name would take most of the time.
         let (series, occasion, value, low, high): (i64, _, _, Option<f64>, Option<f64>) =
             row.try_into()?;
-        let point = Point { occasion: place(occasion)?, value, interval: low.zip(high).map(Into::into) };
+        let point =
+            Point { occasion: place(occasion)?, value, interval: low.zip(high).map(Into::into) };
         trends.get_mut(&series).context("a point has no series")?.1.push(point);
         Ok(())
     })?;

@@ -114,7 +114,12 @@ impl Store {
     }
 
     /// The benches that complete runs with these flags have measured at a commit.
-    pub fn benches_measured(&self, hash: &str, machine_id: &str, flags: &[String]) -> Result<Vec<String>> {
+    pub fn benches_measured(
+        &self,
+        hash: &str,
+        machine_id: &str,
+        flags: &[String],
+    ) -> Result<Vec<String>> {
         self.read("the runs", |db| runs::benches_measured(db, hash, machine_id, flags))
     }
 

@@ -77,7 +77,8 @@ pub fn insert_bench(db: &Connection, run_key: i64, bench: &Bench) -> Result<()> 
 
 /// The key of the run with exactly this id.
 pub fn key(db: &Connection, id: &str) -> Result<i64> {
-    let key = db.prepare_cached("SELECT key FROM runs WHERE id = ?")?.query_one([id], |row| row.get(0));
+    let key =
+        db.prepare_cached("SELECT key FROM runs WHERE id = ?")?.query_one([id], |row| row.get(0));
     key.optional()?.with_context(|| format!("it has no run `{id}`"))
 }
 
@@ -98,7 +99,12 @@ pub fn find(db: &Connection, which: Option<&str>) -> Result<i64> {
     }
 }
 
-pub fn benches_measured(db: &Connection, hash: &str, machine_id: &str, flags: &[String]) -> Result<Vec<String>> {
+pub fn benches_measured(
+    db: &Connection,
+    hash: &str,
+    machine_id: &str,
+    flags: &[String],
+) -> Result<Vec<String>> {
     let sql = "SELECT template ->> '$.bench' FROM runs JOIN benches ON run_key = runs.key
                WHERE commit_hash = ? AND machine_id = ? AND flags = ? AND complete AND NOT dirty";
     let values = (hash, machine_id, serde_json::to_string(flags)?);

@@ -39,7 +39,6 @@ pub use project::{Recipe, read_recipe};
 pub use schema::schema;
 pub use select::{Only, Shard};
 
-
 /// What the command line changes about the suites.
 #[derive(Clone, Debug, Default)]
 pub struct Options {

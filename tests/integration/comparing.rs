@@ -4,4 +4,4 @@ mod accepting;
 mod declared;
 mod gate;
 mod git;
-mod rig;
+pub mod rig;

@@ -7,6 +7,7 @@ mod comparing;
 mod declared;
 mod export;
 mod faults;
+mod history;
 mod layers;
 mod made_up;
 mod ops;

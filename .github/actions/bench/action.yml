@@ -16,6 +16,9 @@ inputs:
     description: More arguments, one a line, such as --only=sum
   program:
     description: A breakeven binary, or your own program with its command line. By default the action's own release, or a build of its commit
+  history:
+    description: Whether a push to the default branch adds its run to the data branch. The job needs leave to push
+    default: "false"
   working-directory:
     description: The folder that holds breakeven.toml
     default: .
@@ -93,6 +96,18 @@ runs:
           [ -z "$argument" ] || set -- "$@" "$argument"
         done <<<"$ARGUMENTS"
         "$PROGRAM" "$@"
+    - name: Keep the history
+      if: >-
+        ${{ !cancelled() && inputs.history == 'true' && steps.measure.outputs.report != ''
+        && github.event_name == 'push' && github.ref == format('refs/heads/{0}', github.event.repository.default_branch) }}
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PROGRAM: ${{ inputs.program || format('{0}/breakeven/bin/breakeven', runner.temp) }}
+        REPORT: ${{ steps.measure.outputs.report }}
+      run: |
+        "$PROGRAM" sync --push --branch "$GITHUB_REF_NAME"
+        "$PROGRAM" history --branch "$GITHUB_REF_NAME" --out "$REPORT" >"$REPORT/history.txt"
     - name: Upload the report
       if: ${{ !cancelled() && steps.measure.outputs.report != '' }}
       uses: actions/upload-artifact@v7

@@ -31,18 +31,21 @@ pub fn drifts(logs: &[f64], steps: &[Step]) -> Vec<Step> {
 /// Overlapping spans of every scale. They count from the start, so new points move few of them.
 fn spans(count: usize) -> impl Iterator<Item = Range<usize>> {
     let lengths = std::iter::successors(Some(2 * BLOCKS), |length| Some(length * 2));
-    lengths.take_while(move |length| *length < 2 * count && count >= 2 * BLOCKS).flat_map(move |length| {
-        let length = length.min(count);
-        let starts = (0..count - length).step_by(length / 4).chain([count - length]);
-        starts.map(move |start| start..start + length)
-    })
+    lengths.take_while(move |length| *length < 2 * count && count >= 2 * BLOCKS).flat_map(
+        move |length| {
+            let length = length.min(count);
+            let starts = (0..count - length).step_by(length / 4).chain([count - length]);
+            starts.map(move |start| start..start + length)
+        },
+    )
 }
 
 fn drift(logs: &[f64], span: Range<usize>) -> Option<Step> {
     let edge = |block: usize| span.start + span.len() * block / BLOCKS;
     let blocks: [f64; BLOCKS] = std::array::from_fn(|at| median(&logs[edge(at)..edge(at + 1)]));
     let pairs = (0..BLOCKS).flat_map(|late| (0..late).map(move |early| (early, late)));
-    let slopes: Vec<f64> = pairs.map(|(early, late)| (blocks[late] - blocks[early]) / (late - early) as f64).collect();
+    let slopes: Vec<f64> =
+        pairs.map(|(early, late)| (blocks[late] - blocks[early]) / (late - early) as f64).collect();
     let signs: f64 = slopes.iter().filter(|it| **it != 0.0).map(|it| it.signum()).sum();
     if signs.abs() < LEAST_AGREEMENT * slopes.len() as f64 {
         return None;
@@ -51,9 +54,14 @@ fn drift(logs: &[f64], span: Range<usize>) -> Option<Step> {
     let jumps: Vec<f64> = logs[span.clone()].windows(2).map(|pair| pair[1] - pair[0]).collect();
     let least = LEAST_DRIFT.max(1.5 * spread(&jumps));
     // A runner that is more and more often in its other mode moves the median alone.
-    let [first, last] = [edge(0)..edge(2), edge(BLOCKS - 2)..edge(BLOCKS)].map(|end| outer(&logs[end]));
+    let [first, last] =
+        [edge(0)..edge(2), edge(BLOCKS - 2)..edge(BLOCKS)].map(|end| outer(&logs[end]));
     let all_moved = first.iter().zip(last).all(|(first, last)| (last - first) / change >= 0.4);
-    (change * signs.signum() >= least && all_moved).then(|| Step { at: span.end - 1, span: [span.start + 1, span.end - 1], ratio: change.exp() })
+    (change * signs.signum() >= least && all_moved).then(|| Step {
+        at: span.end - 1,
+        span: [span.start + 1, span.end - 1],
+        ratio: change.exp(),
+    })
 }
 
 /// The values that have a fifth of the others beyond them.

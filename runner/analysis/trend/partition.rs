@@ -33,8 +33,10 @@ pub fn partition(costs: &Costs, penalty: f32) -> Vec<Stretch> {
         cheapest = best.0;
         last_stretches.push(Stretch { points: best.1..at + 1, level: best.2 });
     }
-    let before = |stretch: &Stretch| Some(last_stretches[stretch.points.start.checked_sub(1)?].clone());
-    let mut stretches: Vec<_> = std::iter::successors(last_stretches.last().cloned(), before).collect();
+    let before =
+        |stretch: &Stretch| Some(last_stretches[stretch.points.start.checked_sub(1)?].clone());
+    let mut stretches: Vec<_> =
+        std::iter::successors(last_stretches.last().cloned(), before).collect();
     stretches.reverse();
     stretches
 }

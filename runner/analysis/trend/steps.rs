@@ -136,7 +136,8 @@ impl<'a> Cut<'a> {
     fn step(&self) -> Option<Step> {
         let shift = median(&self.differences().collect::<Vec<_>>());
         let least = LEAST_STEP * if self.apart() >= WHOLLY_APART { 1.0 } else { 2.0 };
-        (shift.abs() >= least && self.slope_gain() < -LEAD_OVER_SLOPE).then(|| self.place(shift.exp()))
+        (shift.abs() >= least && self.slope_gain() < -LEAD_OVER_SLOPE)
+            .then(|| self.place(shift.exp()))
     }
 
     fn place(&self, ratio: f64) -> Step {
@@ -166,7 +167,8 @@ impl<'a> Cut<'a> {
         let slope = (after - before) / (self.points.len() as f64 / 2.0);
         let gain = |point: usize| {
             let level = if point < self.at { before } else { after };
-            self.costs.at(point, level) - self.costs.at(point, before + slope * (point as f64 - start))
+            self.costs.at(point, level)
+                - self.costs.at(point, before + slope * (point as f64 - start))
         };
         self.points.clone().map(gain).sum()
     }

@@ -53,16 +53,20 @@ pub fn history(text: &str) -> Result<Contents> {
                 subject: commit.message.unwrap_or_default().lines().take(1).collect(),
                 ..Commit::default()
             };
-            let started = time::from_milliseconds(date).with_context(|| format!("{date} is no date"))?;
+            let started =
+                time::from_milliseconds(date).with_context(|| format!("{date} is no date"))?;
             let occasion = Occasion { started, commit: Some(commit), ..Occasion::default() };
-            let direction = if tool == "customBiggerIsBetter" { Direction::Higher } else { Direction::Lower };
+            let direction =
+                if tool == "customBiggerIsBetter" { Direction::Higher } else { Direction::Lower };
             let read = |bench: &Bench| {
                 let plain = bench.reading();
                 // Catch2's deviation has a unit of its own, which the action drops.
                 let interval = plain.interval.filter(|_| tool != "catch2");
                 Reading { name: format!("{suite} / {}", bench.name), interval, direction, ..plain }
             };
-            contents.entries.push(Imported { occasion, readings: benches.iter().map(read).collect() });
+            contents
+                .entries
+                .push(Imported { occasion, readings: benches.iter().map(read).collect() });
         }
     }
     Ok(contents)

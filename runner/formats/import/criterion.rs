@@ -52,7 +52,9 @@ pub fn console(text: &str) -> Option<Contents> {
         let (name, times) = line.rsplit_once("time:")?;
         let times = times.trim().strip_prefix('[')?.strip_suffix(']')?;
         let words: Vec<_> = times.split_whitespace().collect();
-        let time = |[figure, unit]: &[&str; 2]| Some(figure.parse::<f64>().ok()? * units::nanoseconds(unit)?);
+        let time = |[figure, unit]: &[&str; 2]| {
+            Some(figure.parse::<f64>().ok()? * units::nanoseconds(unit)?)
+        };
         let times: Option<Vec<_>> = words.as_chunks().0.iter().map(time).collect();
         let [low, value, high] = times?[..] else { return None };
         // A long name has a line to itself.

@@ -37,18 +37,26 @@ pub fn read(text: &str) -> Result<Contents> {
         let name = row.run_name.as_ref().unwrap_or(&row.name);
         // The repetitions themselves if they are there, else the best summary of them.
         let kinds = [None, Some("median"), Some("mean")];
-        let Some(kind) = kinds.iter().position(|it| *it == row.aggregate_name.as_deref()) else { continue };
+        let Some(kind) = kinds.iter().position(|it| *it == row.aggregate_name.as_deref()) else {
+            continue;
+        };
         let failure = row.error_message.as_ref().or(row.skip_message.as_ref());
         let Some(value) = row.real_time.filter(|_| failure.is_none()) else {
-            left_out.push(format!("{name:?} has no time ({:?})", failure.map_or("no real_time", |it| it)));
+            left_out.push(format!(
+                "{name:?} has no time ({:?})",
+                failure.map_or("no real_time", |it| it)
+            ));
             continue;
         };
         let unit = row.time_unit.as_deref().unwrap_or("ns");
-        let scale = units::nanoseconds(unit).with_context(|| format!("{unit:?} is no unit of time"))?;
+        let scale =
+            units::nanoseconds(unit).with_context(|| format!("{unit:?} is no unit of time"))?;
         times.entry(name).or_default().entry(kind).or_default().push(value * scale);
     }
     let median = |values| OrderStatistics::median(&mut Data::new(values));
-    let readings = times.into_iter().map(|(name, kinds)| reading(name, kinds.into_values().next().map(median), "ns"));
+    let readings = times
+        .into_iter()
+        .map(|(name, kinds)| reading(name, kinds.into_values().next().map(median), "ns"));
     let started = context.and_then(|context| time::parse(&context.date?)).unwrap_or_default();
     Ok(Contents { left_out, ..Contents::once(started, readings.collect()) })
 }

@@ -53,7 +53,8 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
     let folder = glob::Pattern::escape(&path.to_string_lossy());
     let mut found = Vec::new();
     for pattern in [&format!("*{}", run_file::EXTENSION), "new/estimates.json"] {
-        found.extend(glob::glob(&format!("{folder}/**/{pattern}"))?.collect::<Result<Vec<_>, _>>()?);
+        found
+            .extend(glob::glob(&format!("{folder}/**/{pattern}"))?.collect::<Result<Vec<_>, _>>()?);
     }
     let shown = path.display();
     ensure!(!found.is_empty(), "{shown} holds no run files or criterion results; name its files");
@@ -67,7 +68,8 @@ pub fn read(path: &Path, options: &Options) -> Result<File> {
             return Ok(File::Run(run_file::read(&bytes)?.into()));
         }
         let mut decoded = Vec::new();
-        let mut decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&bytes[..]);
+        let mut decoder =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&bytes[..]);
         decoder.read_to_end(&mut decoded)?;
         let contents = parse(path, &decoded)?.settle(options);
         let cause = contents.left_out.first().map(|cause| format!(": {cause}")).unwrap_or_default();
@@ -95,7 +97,9 @@ fn parse(path: &Path, bytes: &[u8]) -> Result<Contents> {
     };
     // Google Benchmark writes these, which JSON does not allow.
     let words = ["NaN", "-NaN", "Infinity", "-Infinity"];
-    let text = words.iter().fold(text.to_owned(), |text, word| text.replace(&format!("\": {word}"), "\": null"));
+    let text = words
+        .iter()
+        .fold(text.to_owned(), |text, word| text.replace(&format!("\": {word}"), "\": null"));
     let document: Value = serde_json::from_str(&text).context("it is not valid JSON")?;
     let has = |key: &str| document.get(key).is_some();
     // From the text again, so that a fault is given with its line.

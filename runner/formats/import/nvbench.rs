@@ -48,7 +48,8 @@ pub fn read(text: &str) -> Result<Contents> {
             }
             let device = devices.iter().find(|device| Some(device.id) == state.device);
             let machine = device.map(|device| device.name.clone()).unwrap_or_default();
-            let reading = reading(format!("{} {}", benchmark.name, state.name), state.seconds(), "s");
+            let reading =
+                reading(format!("{} {}", benchmark.name, state.name), state.seconds(), "s");
             match contents.entries.iter_mut().find(|entry| entry.occasion.machine == machine) {
                 Some(entry) => entry.readings.push(reading),
                 None => {
@@ -58,7 +59,9 @@ pub fn read(text: &str) -> Result<Contents> {
             }
         }
     }
-    contents.left_out.extend((skipped > 0).then(|| format!("nvbench skipped {skipped} of its states")));
+    contents
+        .left_out
+        .extend((skipped > 0).then(|| format!("nvbench skipped {skipped} of its states")));
     Ok(contents)
 }
 

@@ -73,7 +73,11 @@ impl Axis {
     }
 
     /// Linear and close around the values, so that a few percent show, unless they lie far apart.
-    pub fn fitted(title: &str, values: impl Iterator<Item = f64>, label: fn(f64) -> String) -> Self {
+    pub fn fitted(
+        title: &str,
+        values: impl Iterator<Item = f64>,
+        label: fn(f64) -> String,
+    ) -> Self {
         let [low, high] = bounds(values.filter(|value| value.is_finite()));
         if low > 0.0 && high > 6.0 * low {
             return Self::log(title, [low, high].into_iter(), label);

@@ -5,7 +5,9 @@ use statrs::statistics::{Data, OrderStatistics};
 use super::words::{date, short, size};
 use crate::history::{Line as Series, Standing, Trends};
 use crate::model::{Direction, Occasion, Regime, Side, VerdictPoint, units};
-use crate::report::draw::{Axis, Chart, Dash, Figure, Line, LineChart, Mark, Point, Stroke, palette};
+use crate::report::draw::{
+    Axis, Chart, Dash, Figure, Line, LineChart, Mark, Point, Stroke, palette,
+};
 use crate::report::plots::stroke;
 use crate::report::text::clip;
 
@@ -34,7 +36,8 @@ pub fn series(trends: &Trends, series: &Series) -> Figure {
         unit => (unit, figure),
     };
     let y = y_axis(&format!("{}, {better} is better", clip(title, 24)), &lines, label);
-    let mut chart = LineChart { value_label: Some(label), ..LineChart::new(x_axis(&occasions), y, lines) };
+    let mut chart =
+        LineChart { value_label: Some(label), ..LineChart::new(x_axis(&occasions), y, lines) };
     chart.marks = step_marks(series).into_iter().chain(environment_marks(&occasions)).collect();
     framed(chart)
 }
@@ -44,7 +47,8 @@ pub fn crossovers(trends: &Trends, verdicts: &[VerdictPoint]) -> Option<Figure> 
     let line = |regime: Regime| {
         let point = |(at, verdict): (usize, &VerdictPoint)| {
             let mut crossovers = verdict.crossovers.iter();
-            let first = crossovers.find(|it| it.regime == regime && it.winner_above == Side::Gpu)?;
+            let first =
+                crossovers.find(|it| it.regime == regime && it.winner_above == Side::Gpu)?;
             Some(Point { interval: first.interval, ..Point::exact(at as f64, first.at) })
         };
         let points = grouped(verdicts.iter().enumerate().filter_map(point).collect());
@@ -60,7 +64,12 @@ pub fn crossovers(trends: &Trends, verdicts: &[VerdictPoint]) -> Option<Figure> 
 }
 
 fn framed(chart: LineChart) -> Figure {
-    Figure { title: String::new(), chart: Chart::Lines(chart), keys: Vec::new(), note: String::new() }
+    Figure {
+        title: String::new(),
+        chart: Chart::Lines(chart),
+        keys: Vec::new(),
+        note: String::new(),
+    }
 }
 
 fn figure(value: f64) -> String {
@@ -130,7 +139,9 @@ fn x_axis(occasions: &[&Occasion]) -> Axis {
     places.dedup();
     let dates: Vec<_> = places.iter().map(|&at| date(occasions[at])).collect();
     let by_date = !dates.contains(&"") && dates.windows(2).all(|pair| pair[0] != pair[1]);
-    let label = |at: usize| if by_date { date(occasions[at]).into() } else { format!("{:.7}", short(occasions[at])) };
+    let label = |at: usize| {
+        if by_date { date(occasions[at]).into() } else { format!("{:.7}", short(occasions[at])) }
+    };
     let ticks = places.into_iter().map(|at| (at as f64, label(at))).collect();
     Axis::linear_through(&format!("{} points, oldest first", occasions.len()), ticks)
 }
@@ -138,7 +149,9 @@ fn x_axis(occasions: &[&Occasion]) -> Axis {
 /// It holds the lines and most of their bands, so that one outlier flattens nothing.
 fn y_axis(title: &str, lines: &[Line], label: fn(f64) -> String) -> Axis {
     let points = || lines.iter().flat_map(|line| &line.points);
-    let edge = |end: usize, share| Data::new(Vec::from_iter(points().map(|it| it.interval[end]))).quantile(share);
+    let edge = |end: usize, share| {
+        Data::new(Vec::from_iter(points().map(|it| it.interval[end]))).quantile(share)
+    };
     let values = points().map(|point| point.y).chain([edge(0, 0.1), edge(1, 0.9)]);
     Axis::fitted(title, values, label)
 }

@@ -37,7 +37,8 @@ pub fn terminal(trends: &Trends) -> String {
         say("");
         say(&account.title);
         for row in &account.rows {
-            let line = format!("  {:9} {:>7}  {}  {}", row.standing, row.size, row.series, row.remark);
+            let line =
+                format!("  {:9} {:>7}  {}  {}", row.standing, row.size, row.series, row.remark);
             say(line.trim_end());
         }
         let rest = account.remarks.iter().chain(&account.link).chain(&account.command);
@@ -45,7 +46,10 @@ pub fn terminal(trends: &Trends) -> String {
     }
     if trends.findings.len() > MOST_FINDINGS {
         say("");
-        say(&format!("And {} more: see --only, --json or --out.", trends.findings.len() - MOST_FINDINGS));
+        say(&format!(
+            "And {} more: see --only, --json or --out.",
+            trends.findings.len() - MOST_FINDINGS
+        ));
     }
     text
 }

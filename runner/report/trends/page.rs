@@ -26,7 +26,10 @@ const MOST_VERDICTS: usize = 5;
 pub fn html(trends: &Trends) -> Result<String> {
     let findings = trends.findings.iter().take(MOST_FINDINGS);
     let findings: Vec<_> = findings.map(|it| Account::new(trends, it, MOST_ROWS)).collect();
-    let sweeps = trends.verdicts.iter().flat_map(|(name, machines)| machines.values().map(move |it| (name, it)));
+    let sweeps = trends
+        .verdicts
+        .iter()
+        .flat_map(|(name, machines)| machines.values().map(move |it| (name, it)));
     let sweeps: Vec<_> = sweeps.collect();
 
     let mut notes = trends.notes.clone();
@@ -36,9 +39,12 @@ pub fn html(trends: &Trends) -> Result<String> {
         (trends.lines.len(), MOST_CHARTS, "series"),
     ] {
         let fix = "breakeven history --only PATTERN --out DIR draws others";
-        notes.extend((all > most).then(|| format!("This page has {most} of the {all} {what}; {fix}.")));
+        notes.extend(
+            (all > most).then(|| format!("This page has {most} of the {all} {what}; {fix}.")),
+        );
     }
-    let sweeps = sweeps.iter().take(MOST_SWEEPS).map(|(name, verdicts)| sweep(trends, name, verdicts));
+    let sweeps =
+        sweeps.iter().take(MOST_SWEEPS).map(|(name, verdicts)| sweep(trends, name, verdicts));
     let context = context! {
         headline => words::headline(trends),
         notes,
@@ -59,7 +65,11 @@ fn groups(trends: &Trends) -> Result<Vec<Value>> {
     let is_open = |line: &Line| line.shifts.iter().any(|shift| shift.standing == Standing::Open);
     let mut chosen: Vec<_> = trends.lines.iter().enumerate().collect();
     chosen.sort_by_key(|(_, line)| {
-        Reverse((is_open(line), !line.shifts.is_empty(), line.points.iter().map(|it| it.occasion).max()))
+        Reverse((
+            is_open(line),
+            !line.shifts.is_empty(),
+            line.points.iter().map(|it| it.occasion).max(),
+        ))
     });
     chosen.truncate(MOST_CHARTS);
     chosen.sort_by_key(|(at, line)| (line.trend.measured.is_none(), *at));
@@ -83,7 +93,8 @@ fn figure(trends: &Trends, line: &Line) -> Result<Value> {
         about.push(plural(measured.series.threads, "thread"));
         about.extend(measured.settings.iter().map(|(name, value)| format!("{name}: {value}")));
         let namesakes = trends.lines.iter().filter(|other| other.name == line.name);
-        let workloads: BTreeSet<_> = namesakes.filter_map(|it| Some(&it.trend.measured.as_ref()?.workload)).collect();
+        let workloads: BTreeSet<_> =
+            namesakes.filter_map(|it| Some(&it.trend.measured.as_ref()?.workload)).collect();
         about.extend((workloads.len() > 1).then(|| format!("workload {:.6}", measured.workload)));
     }
     about.retain(|part| !part.is_empty());

@@ -40,7 +40,8 @@ pub fn headline(trends: &Trends) -> String {
 
 impl Account {
     pub fn new(trends: &Trends, finding: &Finding, most_rows: usize) -> Self {
-        let [before, at, after] = [finding.before, finding.at, finding.after].map(|at| &trends.occasions[at]);
+        let [before, at, after] =
+            [finding.before, finding.at, finding.after].map(|at| &trends.occasions[at]);
         let (from, to) = (short(before), short(after));
         let title = match finding.is_drift {
             true => format!("Drift from {from} to {to}"),
@@ -63,7 +64,9 @@ impl Account {
             }
             Some(1) => None,
             Some(commits) => Some(format!("It is one of the {commits} commits in {from}..{to}.")),
-            None if finding.at == finding.after && members.iter().any(|(_, it)| it.step.span[0] == it.step.span[1]) => {
+            None if finding.at == finding.after
+                && members.iter().any(|(_, it)| it.step.span[0] == it.step.span[1]) =>
+            {
                 Some(format!("The point before it is {from}."))
             }
             None => Some(format!("It came after {from}, and by {to}.")),
@@ -72,8 +75,9 @@ impl Account {
 
         let (worst, _) = members[0];
         let can_narrow = finding.commits > Some(1) && worst.trend.measured.is_some();
-        let command = (finding.is_open && can_narrow && !finding.is_drift)
-            .then(|| format!("breakeven bisect {from} {to} --only {}", shell_word(&worst.trend.bench)));
+        let command = (finding.is_open && can_narrow && !finding.is_drift).then(|| {
+            format!("breakeven bisect {from} {to} --only {}", shell_word(&worst.trend.bench))
+        });
         let rows = members.iter().take(most_rows).map(|(line, shift)| {
             let reason = if let Standing::Accepted(reason) = &shift.standing { reason } else { "" };
             let machine = &trends.occasion(line, shift.step.at).machine;
@@ -82,11 +86,19 @@ impl Account {
                 standing: shift.standing.name(),
                 size: size(shift.step.ratio),
                 series: line.name.clone(),
-                remark: Vec::from_iter(parts.map(|part| format!("[{}]", clip(part, 200)))).join(" "),
+                remark: Vec::from_iter(parts.map(|part| format!("[{}]", clip(part, 200))))
+                    .join(" "),
                 anchor: anchor(line),
             }
         });
-        Self { title, rows: rows.collect(), remarks, link: finding.link.clone(), command, is_open: finding.is_open }
+        Self {
+            title,
+            rows: rows.collect(),
+            remarks,
+            link: finding.link.clone(),
+            command,
+            is_open: finding.is_open,
+        }
     }
 }
 
