@@ -25,6 +25,7 @@ pub use paired::{Conclusion, Round, Subject, Trial};
 pub use refine::next_points;
 pub use roofline::{Ceiling, Roofline, roofline};
 pub use shifts::{Shift, shifts};
+pub(crate) use summary::thin;
 pub use summary::{process_log, summarize};
 pub use survey::{position, sweep_cases, sweep_duels};
 pub use verdict::verdicts;

@@ -70,7 +70,7 @@ pub fn read(file: &[u8]) -> Result<Run> {
     let is_id = |id: &String| {
         !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
-    let mut ids = run.info.shards.iter().map(|shard| &shard.id).chain([&run.info.id]);
-    ensure!(ids.all(is_id), "it is damaged: a run's id has only letters, digits and dashes");
+    let has_ids = is_id(&run.info.id) && run.info.shards.iter().all(|shard| is_id(&shard.id));
+    ensure!(has_ids, "it is damaged: a run's id has only letters, digits and dashes");
     Ok(run)
 }

@@ -65,7 +65,8 @@ fn repetitions_give_their_median_and_errors_no_time() {
         {"name": "a_mean", "run_name": "a", "aggregate_name": "mean", "real_time": 4},
         {"name": "a_cv", "run_name": "a", "aggregate_name": "cv", "real_time": NaN},
         {"name": "b", "real_time": 0, "error_occurred": true, "error_message": "no device"}]}"#;
-    let printed = "a/very/long/name\n      time:   [1.0 µs 1.5 µs 2.0 µs]\n  change:\n time: [-1% +0% +1%]";
+    let printed =
+        "a/very/long/name\n      time:   [1.0 µs 1.5 µs 2.0 µs]\n  change:\n time: [-1% +0% +1%]";
     let project = Project::new().with("g.json", rows).with("c.txt", printed);
     project.run("import g.json c.txt --commit v1").exits(0).complains("no device");
     let history = json(project.run("history --json"));
@@ -82,7 +83,11 @@ fn real_files_give_the_values_that_they_show() {
     for (file, name, expected) in [
         (suites, "Catch2 Benchmark / Fibonacci 20", "7636.9 ns lower"),
         (suites, "Benchmark.js Benchmark / fib(20)", "12979.0 ops/s higher"),
-        ("github-action-benchmark/ndnd/data.js", "Go Benchmark / BenchmarkDataEncodeSmall", "517.4 ns lower"),
+        (
+            "github-action-benchmark/ndnd/data.js",
+            "Go Benchmark / BenchmarkDataEncodeSmall",
+            "517.4 ns lower",
+        ),
         ("github-action-benchmark/customSmallerIsBetter-2.json", "No logging", "1847.4 ns lower"),
         ("google-benchmark/fib.json", "fib_20", "27455.6 ns lower"),
         ("google-benchmark/test1_run1.json", "BM_NotBadTimeUnit", "400000000.0 ns lower"),

@@ -25,7 +25,11 @@ fn backfill_resumes_and_history_names_the_commit() {
     rig.run("backfill main --adapter none --limit 2").exits(0);
     assert_eq!(json(rig.run("history --json"))["series"][0]["points"], 2);
     let rest = rig.run("backfill main --adapter none").exits(0).complains("does not build");
-    assert!(rest.stdout.contains("26 measured, 2 measured before, 2 stepped over"), "{}", rest.stdout);
+    assert!(
+        rest.stdout.contains("26 measured, 2 measured before, 2 stepped over"),
+        "{}",
+        rest.stdout
+    );
     assert_eq!(commits(&json(rig.run("history --json"))["series"][0]), [&hashes[18]]);
     assert_eq!(rig.state(), before);
     rig.run("backfill main..main~3").exits(2).complains("no range");

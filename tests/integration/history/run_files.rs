@@ -37,7 +37,10 @@ fn a_run_travels_with_its_verdicts_and_imports_once() {
     assert!(fs::read(target.path(DB)).unwrap() == before);
 
     let [sent, received] = [run, stored(&target, None)].map(|run| verdicts(&run).remove(0));
-    assert_eq!((sent.verdict, sent.wins, sent.reason), (received.verdict, received.wins, received.reason));
+    assert_eq!(
+        (sent.verdict, sent.wins, sent.reason),
+        (received.verdict, received.wins, received.reason)
+    );
     fs::write(target.path("cut"), &file[..file.len() / 2]).unwrap();
     target.run("import cut").exits(2).complains("cut short");
 }
@@ -50,7 +53,9 @@ fn a_large_run_fits_in_200_kb() {
         let mut bench = MadeUp::scan(&format!("bench {bench}"))
             .sweep("size", (10..20).map(|power| 1_i64 << power))
             .noise(0.05, bench);
-        for (variant, regime) in ["a", "b"].into_iter().flat_map(|name| Regime::GPU.map(|it| (name, it))) {
+        for (variant, regime) in
+            ["a", "b"].into_iter().flat_map(|name| Regime::GPU.map(|it| (name, it)))
+        {
             bench = bench.gpu(variant, regime, |size| 6e4 + size);
         }
         let earlier = run.cases.len();
@@ -68,7 +73,8 @@ fn a_large_run_fits_in_200_kb() {
 fn shards_import_as_one_run_and_a_second_attempt_as_another() {
     let shard = |number: usize, part: usize| {
         let mut run = made_up(number, "abc", &format!("bench {part}"), 100.0);
-        run.info.shards = vec![Shard { id: run.info.id.clone(), part, parts: 3, benches: Vec::new() }];
+        run.info.shards =
+            vec![Shard { id: run.info.id.clone(), part, parts: 3, benches: Vec::new() }];
         run
     };
     let mut project = Project::new();
@@ -96,7 +102,9 @@ fn pruning_thins_old_runs_alone_and_keeps_their_figures() {
     project.run("prune --older-than 90d").exits(2);
     store(&project.path(""), [old.clone(), new.clone()]);
     project.run("prune").exits(2);
-    assert!(project.run("prune --older-than 90d").exits(0).stdout.contains("12 samples from 1 run"));
+    assert!(
+        project.run("prune --older-than 90d").exits(0).stdout.contains("12 samples from 1 run")
+    );
 
     assert_eq!(stored(&project, Some(&new.info.id)), new);
     let thinned = stored(&project, Some(&old.info.id));

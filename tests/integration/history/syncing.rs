@@ -12,7 +12,8 @@ use crate::project::{Finished, Project};
 const JOBS: usize = 12;
 
 fn all_at_once(commands: impl Iterator<Item = Command>) {
-    let start = |mut command: Command| command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let start =
+        |mut command: Command| command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let children: Vec<Child> = commands.map(|command| start(command).unwrap()).collect();
     for child in children {
         Finished::from(child.wait_with_output().unwrap()).exits(0);
@@ -68,6 +69,8 @@ fn twelve_writers_make_one_database_and_lose_no_run() {
         std::fs::write(project.path(number.to_string()), file).unwrap();
     }
     // Each also brings the run of the next.
-    all_at_once((0..JOBS).map(|job| project.command(&format!("import {job} {}", (job + 1) % JOBS))));
+    all_at_once(
+        (0..JOBS).map(|job| project.command(&format!("import {job} {}", (job + 1) % JOBS))),
+    );
     assert_eq!(json(project.run("history --json"))["series"][0]["points"], JOBS);
 }

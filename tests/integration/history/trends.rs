@@ -35,7 +35,10 @@ fn commits_give_the_order_and_other_runs_stay_off_the_trend() {
     let mut dirty = made_up(20, &hashes[9], "scan", 900.0);
     dirty.info.dirty = true;
     let orphan = made_up(22, &"a".repeat(40), "scan", 900.0);
-    store(&rig.root, runs.into_iter().chain([dirty, made_up(21, &on_branch, "scan", 900.0), orphan]));
+    store(
+        &rig.root,
+        runs.into_iter().chain([dirty, made_up(21, &on_branch, "scan", 900.0), orphan]),
+    );
 
     let series = &json(rig.run("history --json"))["series"][0];
     assert_eq!((commits(series), series["points"].as_u64()), (vec![&*hashes[5]], Some(10)));
@@ -146,14 +149,16 @@ fn a_renamed_bench_goes_on_and_another_workload_or_machine_starts_anew() {
 
     let history = json(project.run("history --json"));
     let all = history["series"].as_array().unwrap();
-    let lengths = all.iter().map(|it| (it["bench"].as_str().unwrap(), it["points"].as_u64().unwrap()));
+    let lengths =
+        all.iter().map(|it| (it["bench"].as_str().unwrap(), it["points"].as_u64().unwrap()));
     assert_eq!(Vec::from_iter(lengths), [("first", 1), ("third", 10), ("third", 1), ("third", 1)]);
     assert_eq!(commits(&all[1]), ["c5"]);
 }
 
 #[test]
 fn a_suite_can_say_formerly() {
-    let project = Project::new().with("s.toml", "[[bench]]\nop = 'sum'\nsize = 1\nformerly = 'old'");
+    let project =
+        Project::new().with("s.toml", "[[bench]]\nop = 'sum'\nsize = 1\nformerly = 'old'");
     let names = [project.path("s.toml").display().to_string()];
     let catalog = breakeven::ops::builtin().catalog();
     let benches = breakeven::suite::load(&names, &catalog, &Default::default()).unwrap();
