@@ -34,7 +34,7 @@ pub fn steps(logs: &[f64]) -> Vec<Step> {
     let (costs, mut stretches) = fit(&grid, &rough);
     stretches.retain(|stretch| stretch.points.len() >= LEAST_POINTS);
     loop {
-        let cut = |pair| Cut::new(logs, &costs, pair);
+        let cut = |pair| Cut::new(logs, grid.width, &costs, pair);
         let cuts: Vec<_> = stretches.windows(2).map(cut).collect();
         let weakest = cuts.iter().map(Cut::strength).enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
         let Some((at, _)) = weakest.filter(|(_, strength)| *strength < 1.0) else {
@@ -79,6 +79,8 @@ struct Cut<'a> {
     costs: &'a Costs,
     points: Range<usize>,
     levels: [f64; 2],
+    /// How far apart those are, as a log.
+    fitted: f64,
     /// The first point of the second.
     at: usize,
     before: &'a [f64],
@@ -86,13 +88,14 @@ struct Cut<'a> {
 }
 
 impl<'a> Cut<'a> {
-    fn new(logs: &'a [f64], costs: &'a Costs, pair: &[Stretch]) -> Self {
+    fn new(logs: &'a [f64], width: f64, costs: &'a Costs, pair: &[Stretch]) -> Self {
         let (points, at) = (pair[0].points.start..pair[1].points.end, pair[1].points.start);
         let end = pair[0].points.end;
         Self {
             before: &logs[points.start.max(end.saturating_sub(NEAR))..end],
             after: &logs[at..points.end.min(at + NEAR)],
             levels: [pair[0].level, pair[1].level].map(f64::from),
+            fitted: f64::from(pair[0].level.abs_diff(pair[1].level)) * width,
             costs,
             points,
             at,
@@ -103,23 +106,35 @@ impl<'a> Cut<'a> {
         (self.levels[1] - self.levels[0]).signum()
     }
 
-    fn differences(&self) -> impl Iterator<Item = f64> {
-        self.before.iter().flat_map(|before| self.after.iter().map(move |after| after - before))
+    /// Of each point after from each point before.
+    fn differences(&self) -> Vec<f64> {
+        let from = |before| self.after.iter().map(move |after| after - before);
+        let all: Vec<f64> = self.before.iter().flat_map(from).collect();
+        // Pairs from two modes far apart say nothing of a smaller step. The limit is the same both
+        // ways, so it favours neither.
+        let near: Vec<f64> =
+            all.iter().copied().filter(|it| it.abs() <= 1.5 * self.fitted).collect();
+        let is_clearer = 3 * near.len() >= all.len() && self.apart(&near) > self.apart(&all) + 0.2;
+        if is_clearer { near } else { all }
     }
 
     /// 1 if the sides do not overlap at all, and 0 if they mix evenly.
-    fn apart(&self) -> f64 {
-        let signs: f64 = self.differences().filter(|it| *it != 0.0).map(f64::signum).sum();
-        self.direction() * signs / (self.before.len() * self.after.len()) as f64
+    fn apart(&self, differences: &[f64]) -> f64 {
+        let signs: f64 = differences.iter().filter(|it| **it != 0.0).map(|it| it.signum()).sum();
+        self.direction() * signs / differences.len() as f64
     }
 
     /// At least 1 if the sides stand apart by their ranks, which no model of the noise can fake.
     fn strength(&self) -> f64 {
-        let [before, after] = [self.before, self.after].map(|side| side.len() as f64);
-        let apart = self.apart();
-        let mann_whitney = apart * (3.0 * before * after / (before + after + 1.0)).sqrt();
+        let differences = self.differences();
+        let (apart, pairs) = (self.apart(&differences), differences.len());
+        let points = self.before.len() + self.after.len();
+        let mann_whitney = apart * (3.0 * pairs as f64 / (points + 1) as f64).sqrt();
         let needed = if self.is_between_modes() { 4.5 } else { 2.8 };
-        (apart / LEAST_APART).min((mann_whitney / needed).max(apart / WHOLLY_APART))
+        // Few points cannot reach that, and pass if every pair of them agrees.
+        let is_every_pair = pairs == self.before.len() * self.after.len();
+        let by_agreement = if is_every_pair { apart / WHOLLY_APART } else { 0.0 };
+        (apart / LEAST_APART).min((mann_whitney / needed).max(by_agreement))
     }
 
     /// Whether the series often makes this very jump from one point to the next.
@@ -134,8 +149,9 @@ impl<'a> Cut<'a> {
     }
 
     fn step(&self) -> Option<Step> {
-        let shift = median(&self.differences().collect::<Vec<_>>());
-        let least = LEAST_STEP * if self.apart() >= WHOLLY_APART { 1.0 } else { 2.0 };
+        let differences = self.differences();
+        let shift = median(&differences);
+        let least = LEAST_STEP * if self.apart(&differences) >= WHOLLY_APART { 1.0 } else { 2.0 };
         (shift.abs() >= least && self.slope_gain() < -LEAD_OVER_SLOPE)
             .then(|| self.place(shift.exp()))
     }
