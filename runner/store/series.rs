@@ -49,7 +49,15 @@ pub fn measured_keys(db: &Connection, run_key: i64, result: &CaseResult) -> Resu
 fn workload(result: &CaseResult, optimized: bool) -> String {
     let CaseResult { case, cost, facts, .. } = result;
     let columns: Vec<_> = case.files.iter().map(|(name, file)| (name, &file.columns)).collect();
-    digest(&json!([case.seed, case.idle_ns, columns, cost.stored_bytes, facts, optimized]))
+    digest(&json!([
+        case.seed,
+        case.idle_ns,
+        case.cache,
+        columns,
+        cost.stored_bytes,
+        facts,
+        optimized
+    ]))
 }
 
 pub fn imported_key(db: &Connection, machine_id: &str, reading: &Reading) -> Result<i64> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Step, median, spread};
+use super::{Step, median};
 
 /// A span is judged by the medians of this many blocks, which outliers do not move.
 const BLOCKS: usize = 16;
@@ -51,11 +51,11 @@ fn drift(logs: &[f64], span: Range<usize>) -> Option<Step> {
         return None;
     }
     let change = median(&blocks[BLOCKS - 2..]) - median(&blocks[..2]);
-    let jumps: Vec<f64> = logs[span.clone()].windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let least = LEAST_DRIFT.max(1.5 * spread(&jumps));
+    let jumps = logs[span.clone()].windows(2).map(|pair| (pair[1] - pair[0]).abs());
+    let least = LEAST_DRIFT.max(quantile(jumps.collect(), 0.9));
     // A runner that is more and more often in its other mode moves the median alone.
-    let [first, last] =
-        [edge(0)..edge(2), edge(BLOCKS - 2)..edge(BLOCKS)].map(|end| outer(&logs[end]));
+    let [first, last] = [edge(0)..edge(2), edge(BLOCKS - 2)..edge(BLOCKS)]
+        .map(|end| [0.2, 0.8].map(|share| quantile(logs[end.clone()].to_vec(), share)));
     let all_moved = first.iter().zip(last).all(|(first, last)| (last - first) / change >= 0.4);
     (change * signs.signum() >= least && all_moved).then(|| Step {
         at: span.end - 1,
@@ -64,9 +64,7 @@ fn drift(logs: &[f64], span: Range<usize>) -> Option<Step> {
     })
 }
 
-/// The values that have a fifth of the others beyond them.
-fn outer(logs: &[f64]) -> [f64; 2] {
-    let mut sorted = logs.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    [sorted[logs.len() / 5], sorted[logs.len() - 1 - logs.len() / 5]]
+fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+    let rank = (share * values.len() as f64) as usize;
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
 }

@@ -110,10 +110,13 @@ impl<'a> Cut<'a> {
     fn differences(&self) -> Vec<f64> {
         let from = |before| self.after.iter().map(move |after| after - before);
         let all: Vec<f64> = self.before.iter().flat_map(from).collect();
-        // Pairs from two modes far apart say nothing of a smaller step. The limit is the same both
-        // ways, so it favours neither.
-        let near: Vec<f64> =
-            all.iter().copied().filter(|it| it.abs() <= 1.5 * self.fitted).collect();
+        // With two modes, only pairs from one mode show the step. The limits are the same both ways,
+        // so they favour neither.
+        let near: Vec<f64> = all
+            .iter()
+            .copied()
+            .filter(|it| (0.5..=1.5).contains(&(it.abs() / self.fitted)))
+            .collect();
         let is_clearer = 3 * near.len() >= all.len() && self.apart(&near) > self.apart(&all) + 0.2;
         if is_clearer { near } else { all }
     }

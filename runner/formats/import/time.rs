@@ -16,7 +16,10 @@ pub fn parse(text: &str) -> Option<String> {
     let (clock, zone) = rest.split_at(rest.find(['+', '-', 'Z', ' ']).unwrap_or(rest.len()));
     let seconds = if clock.len() == 5 { ":00" } else { "" };
     let local = format!("{date}T{clock}{seconds}");
-    humantime::parse_rfc3339_weak(&local).ok()?;
+    // The parser starts at 1970, and the calendar repeats every 400 years.
+    let (year, rest) = local.split_at_checked(4)?;
+    let year = 2000 + year.parse::<u32>().ok()? % 400;
+    humantime::parse_rfc3339_weak(&format!("{year}{rest}")).ok()?;
     Some(local + &offset(zone.trim_start())?)
 }
 

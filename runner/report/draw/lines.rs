@@ -68,6 +68,8 @@ pub struct LineChart {
     /// Later ones are drawn on top.
     pub lines: Vec<Line>,
     pub marks: Vec<Mark>,
+    /// Of the marks that have no interval. Each dash is a shape of its own, which adds up.
+    pub mark_dash: Dash,
     /// The ticks of the x axis to shade around.
     pub shaded: Vec<f64>,
     /// Where the x axis has one tick, its points stand side by side, labelled by this.
@@ -85,7 +87,15 @@ struct Frame<'a> {
 
 impl LineChart {
     pub fn new(x: Axis, y: Axis, lines: Vec<Line>) -> Self {
-        Self { x, y, lines, marks: Vec::new(), shaded: Vec::new(), value_label: None }
+        Self {
+            x,
+            y,
+            lines,
+            marks: Vec::new(),
+            mark_dash: Dash::Short,
+            shaded: Vec::new(),
+            value_label: None,
+        }
     }
 
     /// Adds a horizontal line under the others.
@@ -246,7 +256,12 @@ impl Frame<'_> {
         let line = self.chart.lines.iter().find(|line| line.stroke.ink == mark.ink);
         let crossing = mark.interval.zip(line.and_then(|line| height_at(&self.places(line), x)));
         let Some(([from, to], y)) = crossing else {
-            return scene.path(&[(x, self.top), (x, self.bottom)], mark.ink, 1.0, Dash::Short);
+            return scene.path(
+                &[(x, self.top), (x, self.bottom)],
+                mark.ink,
+                1.0,
+                self.chart.mark_dash,
+            );
         };
         scene.path(&[(x, self.top), (x, y)], mark.ink, 1.0, Dash::Short);
         let bar = self.top + 4.0 * lane as f64;

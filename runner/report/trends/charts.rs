@@ -14,7 +14,7 @@ use crate::report::text::clip;
 /// More points than this are drawn in groups, which bounds a chart's size.
 const MOST_POINTS: usize = 128;
 const MOST_LABELS: usize = 4;
-const MOST_MARKS: usize = 16;
+const MOST_MARKS: usize = 8;
 
 pub fn series(trends: &Trends, series: &Series) -> Figure {
     let occasions: Vec<_> = series.points.iter().map(|it| &trends.occasions[it.occasion]).collect();
@@ -64,6 +64,7 @@ pub fn crossovers(trends: &Trends, verdicts: &[VerdictPoint]) -> Option<Figure> 
 }
 
 fn framed(chart: LineChart) -> Figure {
+    let chart = LineChart { mark_dash: Dash::Solid, ..chart };
     Figure {
         title: String::new(),
         chart: Chart::Lines(chart),

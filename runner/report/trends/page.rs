@@ -17,8 +17,8 @@ use crate::report::page::render;
 use crate::report::text::plural;
 
 // Together these hold the page under 10 MB, however long the history is.
-const MOST_CHARTS: usize = 600;
-const MOST_SWEEPS: usize = 60;
+const MOST_CHARTS: usize = 512;
+const MOST_SWEEPS: usize = 48;
 const MOST_FINDINGS: usize = 200;
 const MOST_ROWS: usize = 12;
 const MOST_VERDICTS: usize = 5;

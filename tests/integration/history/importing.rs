@@ -17,7 +17,7 @@ fn latest(history: &Value, name: &str) -> String {
 
 #[test]
 fn a_table_keeps_its_order_and_its_repeats_and_imports_once() {
-    let rows = "b,2026-02-01,5\nb,2026-02-01,5\nz,2026-01-01,5\ny,,NaN\na,,9\nc,,9\nd,,9\n";
+    let rows = "b,2026-02-01,5\nb,2026-02-01,5\nz,1961-01-01,5\ny,,NaN\na,,9\nc,,9\nd,,9\n";
     let project = Project::new().with("my.bench.csv", &format!("commit,time,value\n{rows}"));
     project.run("import my.bench.csv").exits(0).complains("line 5 has no finite value");
     assert!(project.run("import my.bench.csv").exits(0).stdout.contains("0 points"));
