@@ -44,10 +44,9 @@ fn drift(logs: &[f64], span: Range<usize>) -> Option<Step> {
     let edge = |block: usize| span.start + span.len() * block / BLOCKS;
     let blocks: [f64; BLOCKS] = std::array::from_fn(|at| median(&logs[edge(at)..edge(at + 1)]));
     let pairs = (0..BLOCKS).flat_map(|late| (0..late).map(move |early| (early, late)));
-    let slopes: Vec<f64> =
-        pairs.map(|(early, late)| (blocks[late] - blocks[early]) / (late - early) as f64).collect();
-    let signs: f64 = slopes.iter().filter(|it| **it != 0.0).map(|it| it.signum()).sum();
-    if signs.abs() < LEAST_AGREEMENT * slopes.len() as f64 {
+    let order = |(early, late): (usize, usize)| blocks[late].total_cmp(&blocks[early]) as i32;
+    let signs = f64::from(pairs.map(order).sum::<i32>());
+    if signs.abs() < LEAST_AGREEMENT * (BLOCKS * (BLOCKS - 1) / 2) as f64 {
         return None;
     }
     let change = median(&blocks[BLOCKS - 2..]) - median(&blocks[..2]);

@@ -57,6 +57,9 @@ pub fn read(text: &str) -> Result<Contents> {
     let readings = times
         .into_iter()
         .map(|(name, kinds)| reading(name, kinds.into_values().next().map(median), "ns"));
-    let started = context.and_then(|context| time::parse(&context.date?)).unwrap_or_default();
+    let date = context.and_then(|context| context.date);
+    let started = date.as_deref().and_then(time::parse).unwrap_or_default();
+    let unread = date.filter(|_| started.is_empty());
+    left_out.extend(unread.map(|date| format!("its date, {date:?}, is not as in 2026-01-31")));
     Ok(Contents { left_out, ..Contents::once(started, readings.collect()) })
 }

@@ -1,7 +1,8 @@
 //! `bisect` and `backfill`, on workers whose times are the test's own.
 
 use super::{commits, json};
-use crate::comparing::rig::{Rig, takes};
+use crate::comparing::rig::{Rig, SUITE, takes};
+use crate::declared::peers::SHELL_PEER;
 
 /// Thirty commits, 25% slower from the nineteenth. The 15th and 16th do not build.
 fn planted() -> (Rig, Vec<String>) {
@@ -43,4 +44,18 @@ fn bisect_names_the_commit_and_steps_over_those_that_do_not_build() {
     assert!(found.contains(&format!("commit is:\n  {}", hashes[18])), "{found}");
     assert!(found.contains("25.0% slower"), "{found}");
     rig.run("bisect main~5 main --adapter none").exits(3).complains("nothing to bisect");
+}
+
+#[test]
+fn with_no_recipe_each_commit_runs_the_code_that_it_declares() {
+    let rig = Rig::new();
+    rig.write("breakeven.toml", "suites = ['suite.toml']");
+    let peer = "variants = ['mine']\npeers.mine.command = ['sh', 'peer.sh', 'sum']";
+    rig.write("suite.toml", &format!("{SUITE}{peer}"));
+    let hashes = ["7000", "7000", "9000", "9000"].map(|ns| {
+        rig.write("peer.sh", &SHELL_PEER.replace("7000", ns));
+        rig.commit(ns)
+    });
+    let found = rig.run("bisect main~3 main --adapter none").exits(0).stdout;
+    assert!(found.contains(&format!("commit is:\n  {}", hashes[2])), "{found}");
 }
