@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Counts the steps that `breakeven history` misses or invents, beside other detectors.
+"""Counts the steps that `breakeven history` misses or invents.
 
 A real series has unknown steps of its own, so each trial takes only its noise, redrawn in blocks of
 three, and every other trial gets up to three steps. A report within three commits finds a step.
-Exits 1 if breakeven makes over a quarter of the best other detector's errors.
 
-The others need `pip install numpy asv apache-otava ruptures`; `--alone` does without them.
+`--peers` also scores other detectors, and exits 1 if breakeven makes over a quarter of the best one's
+errors. That takes minutes, and needs `pip install numpy asv apache-otava ruptures`.
 """
 
 import argparse
@@ -124,7 +124,7 @@ def main() -> None:
     )
     parser.add_argument("--skip", default="tcpd-*", help="files that are no benchmarks")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--alone", action="store_true")
+    parser.add_argument("--peers", action="store_true")
     args = parser.parse_args()
     rng = random.Random(args.seed)
     noises = [
@@ -139,7 +139,7 @@ def main() -> None:
         for at in range(TRIALS)
     ]
     ours = errors("breakeven", breakeven(args.binary.resolve(), trials), trials)
-    if not args.alone:
+    if args.peers:
         others: list[Callable[[list[float]], list[int]]] = [
             asv,
             otava,
