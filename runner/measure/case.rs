@@ -150,12 +150,13 @@ impl<'a, 'm> Visit<'a, 'm> {
             && self.check("after sampling")?)
     }
 
-    /// Returns whether all passed.
+    /// Returns whether all passed. Only the first process is held to every version of the inputs,
+    /// which for small cases takes longer than the sampling.
     pub fn check(&mut self, when: &str) -> Result<bool> {
-        let mut passed = true;
+        let (mut passed, brief) = (true, self.process != Crew::FIRST);
         for index in self.running() {
             let series = self.case.result.series[index].id.clone();
-            match self.ask::<Checked>(index, &Request::Check { series }, when)? {
+            match self.ask::<Checked>(index, &Request::Check { series, brief }, when)? {
                 Some(checked) => self.case.result.series[index].checked = checked,
                 None => passed = false,
             }

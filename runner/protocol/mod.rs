@@ -54,6 +54,9 @@ pub enum Request {
     /// Runs a series on poisoned memory. Replies with [`Checked`](crate::model::Checked).
     Check {
         series: SeriesId,
+        /// Only the first version of the inputs need be judged.
+        #[serde(default)]
+        brief: bool,
     },
     /// Gives a series a turn. Replies with a [`Block`](crate::model::Block).
     Sample {

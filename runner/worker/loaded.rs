@@ -88,8 +88,34 @@ impl Loaded {
 
     /// Checks every version, and returns the first one's answer.
     pub fn check(&mut self, series: &SeriesId, means: &mut Means) -> Result<Checked> {
+        self.check_first(self.references.len(), series, means)
+    }
+
+    /// Checks the first version. The others still get one call before any is timed, since the
+    /// first call on a version binds its buffers.
+    pub fn check_briefly(&mut self, series: &SeriesId, means: &mut Means) -> Result<Checked> {
+        if !self.paces.contains_key(series) {
+            if self.inputs.case.idle_ns.is_some() {
+                return self.check(series, means);
+            }
+            let others = 1..self.references.len();
+            self.timed(series, means, |timed| {
+                others
+                    .into_iter()
+                    .try_for_each(|version| timed.subject.sample(version, 1).map(drop))
+            })?;
+        }
+        self.check_first(1, series, means)
+    }
+
+    fn check_first(
+        &mut self,
+        count: usize,
+        series: &SeriesId,
+        means: &mut Means,
+    ) -> Result<Checked> {
         let mut checked = Checked::default();
-        for version in (0..self.references.len()).rev() {
+        for version in (0..count).rev() {
             let of_peer = match self.remote(series, means.peers)? {
                 Some(mut remote) => Some(remote.outputs(version, &self.folders[version])?),
                 None => {
@@ -134,7 +160,7 @@ impl Loaded {
         &mut self,
         series: &SeriesId,
         means: &mut Means,
-        step: fn(&mut Timed) -> Result<T>,
+        step: impl FnOnce(&mut Timed) -> Result<T> + Send,
     ) -> Result<T> {
         let (versions, spaced) = (self.folders.len(), self.inputs.case.idle_ns.is_some());
         let mut pace = self.paces.remove(series).unwrap_or_default();
@@ -147,7 +173,7 @@ impl Loaded {
         };
         // It starts after the versions that the checks have read.
         let mut calls = self.places.get(&holder).copied().unwrap_or(self.references.len());
-        let mut run = |subject: &mut dyn Subject| {
+        let run = |subject: &mut dyn Subject| {
             step(&mut Timed { subject, versions, spaced, pace: &mut pace, calls: &mut calls })
         };
         let done = match self.remote(series, means.peers)? {

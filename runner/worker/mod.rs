@@ -99,7 +99,10 @@ impl Worker<'_> {
                 self.loaded = Some(Loaded::load(operator, &self.devices, case, cost, &versions)?);
                 Value::Null
             }
-            Request::Check { series } => self.with_series(&series, Loaded::check)?,
+            Request::Check { series, brief: false } => self.with_series(&series, Loaded::check)?,
+            Request::Check { series, brief: true } => {
+                self.with_series(&series, Loaded::check_briefly)?
+            }
             Request::Sample { series } => {
                 self.awake(&series)?.with_series(&series, Loaded::sample)?
             }
