@@ -1,4 +1,4 @@
-"""NVIDIA's CUB. `cub.cu` is compiled by nvcc on first use, and kept in CuPy's cache."""
+"""NVIDIA's CUB. `cub.cu` is compiled by nvcc on first use, and kept in the user's cache."""
 
 from __future__ import annotations
 
@@ -27,7 +27,8 @@ def library() -> ctypes.CDLL:
     command += ["-Xcompiler", "-fPIC"]
     version = subprocess.check_output(["nvcc", "--version"])
     digest = hashlib.sha256(SOURCE.read_bytes() + version + str(command).encode()).hexdigest()
-    built = Path(cp.cuda.compiler.get_cache_dir(), f"breakeven-cub-{digest[:16]}.so")
+    caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    built = Path(caches, "breakeven", f"cub-{digest[:16]}.so")
     if not built.exists():
         built.parent.mkdir(parents=True, exist_ok=True)
         partial = built.with_suffix(f".{os.getpid()}")

@@ -22,7 +22,7 @@ const MERGE: Kernel = kernel!("merge");
 const TILED: Kernel = kernel!("tiled");
 
 /// Enough to fill the largest GPU. Each more is another list to sort and merge.
-const SCAN_GROUPS: usize = 1024;
+const SCAN_GROUPS: usize = 512;
 
 /// The fewest components that repay a workgroup of `scan`.
 const LEAST_SCANNED: usize = 1 << 15;
