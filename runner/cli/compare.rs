@@ -14,7 +14,7 @@ use super::selection::{Planned, Selection};
 use crate::baseline::Layout;
 use crate::measure::paired::{self, Findings, Host, Sides, Terms};
 use crate::measure::{self, Launch, PlannedCase, Watch};
-use crate::model::{Change, Comparison, Run};
+use crate::model::{Change, Comparison, Run, SeriesChange};
 use crate::store::Store;
 use crate::{report, suite};
 
@@ -52,13 +52,18 @@ pub fn run(args: &Args) -> Outcome {
     let candidate = lineup.candidate(Layout::First)?;
     let Planned { mut crew, mut machine, ops, benches, cases } =
         selection.plan_with(candidate.clone())?;
-    lineup.check_comparable(&benches)?;
+    let is_shard = selection.shard().is_some_and(|(_, parts)| parts > 1);
+    if !is_shard {
+        lineup.check_comparable(&benches)?;
+    }
     let programs = Sides { baseline: lineup.baseline(Layout::First)?, candidate };
     let catalogs =
         Sides { baseline: lineup.catalog(&programs.baseline)?, candidate: crew.catalog()? };
     let (baseline_benches, notices) =
         lineup.baseline_benches(selection, &machine, &catalogs, &benches);
     let acceptances = lineup.in_force(acceptances);
+    let is_left_to_other_shards =
+        benches.is_empty() || is_shard && lineup.has_code_in(&baseline_benches);
 
     let display = Display::start(&machine, cases.len());
     machine.ceilings = crew.ceilings().map_err(failed)?;
@@ -84,12 +89,13 @@ pub fn run(args: &Args) -> Outcome {
     recorder.display.finish();
 
     // Whatever finished is stored and reported, however the comparison ended.
-    run.info.complete = measured.is_ok();
+    run.info.complete =
+        measured.is_ok() && !run.comparison.as_ref().is_some_and(Comparison::ended_too_soon);
     run.info.seconds = start.elapsed().as_secs_f64();
     let stored = store.finish_run(&run.info);
     let published = places.publish(&run);
     measured.and(stored).and(published).map_err(failed)?;
-    exit(&run, args.strict)
+    exit(&run, args.strict, is_left_to_other_shards)
 }
 
 struct Recorder<'a> {
@@ -136,9 +142,9 @@ impl Host for Recorder<'_> {
     }
 }
 
-fn exit(run: &Run, strict: bool) -> Outcome {
+/// `may_lack_pairs`: the series that run on both sides may all be in other shards.
+fn exit(run: &Run, strict: bool, may_lack_pairs: bool) -> Outcome {
     let changes = || run.comparison.iter().flat_map(|comparison| &comparison.changes);
-    let is_empty_shard = run.benches.is_empty();
     Ok(if changes().any(|change| change.outcome == Change::Failed) {
         Exit::Failed
     } else if changes().any(|change| change.blocks()) {
@@ -146,9 +152,13 @@ fn exit(run: &Run, strict: bool) -> Outcome {
             super::note("If it is intended, run `breakeven accept --reason TEXT`.");
         }
         Exit::Regressed
-    } else if changes().all(|it| matches!(it.outcome, Change::Added | Change::Removed))
-        && !is_empty_shard
-    {
+    } else if run.comparison.as_ref().is_some_and(Comparison::ended_too_soon) {
+        return Err(failed(anyhow!(
+            "nothing to compare: no series got the {} rounds that it takes to settle one; raise \
+             any --time-limit, or narrow the suite with --only or --shard",
+            SeriesChange::FEWEST_ROUNDS
+        )));
+    } else if run.comparison.as_ref().is_none_or(Comparison::compared_nothing) && !may_lack_pairs {
         return Err(failed(anyhow!("nothing to compare: no series runs on both sides")));
     } else if strict && changes().any(|it| it.gated && it.outcome == Change::Inconclusive) {
         Exit::Inconclusive

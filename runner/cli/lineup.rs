@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use super::exit::{Outcome, bad_input, failed};
 use super::report::Places;
 use super::selection::Selection;
-use crate::baseline::{self, Built, Layout, Project, Source};
+use crate::baseline::{self, Built, Layout, Project, PythonPath, Source};
 use crate::measure::paired::Sides;
 use crate::measure::{Crew, Launch};
 use crate::model::{Acceptance, Bench, Catalog, Comparison, Machine};
@@ -46,6 +46,8 @@ struct Checkout {
     baseline: Source,
     /// The project's folder, as the baseline has it.
     folder: PathBuf,
+    /// The working tree's folders from which the baseline's peers import too.
+    shared: Vec<PathBuf>,
     /// The working tree, if the candidate is to be built from it.
     candidate: Option<Source>,
     /// Keeps them in the cache.
@@ -63,7 +65,7 @@ impl Lineup {
             Ok(Launch { program: program.map_err(bad_input)?, ..this_program.clone() })
         };
         let candidate = given("--candidate-bin", &choice.candidate_bin, &this_program)?;
-        let baseline = given("--baseline-bin", &choice.baseline_bin, &candidate)?;
+        let mut baseline = given("--baseline-bin", &choice.baseline_bin, &candidate)?;
 
         let mut checkout = None;
         if choice.self_test {
@@ -82,12 +84,16 @@ impl Lineup {
             };
             super::note(&format!("The baseline is {}: {}", comparison.label, commit.subject));
             comparison.flags.extend(["--baseline".into(), commit.hash.clone()]);
-            let baseline = project.source(&commit)?;
+            let source = project.source(&commit)?;
             let is_built = project.recipe().is_some() && choice.candidate_bin.is_none();
             let snapshot = || project.snapshot(&[&places.out, &places.db]);
             let candidate = is_built.then(snapshot).transpose()?;
-            let folder = project.unpack(&baseline)?;
-            checkout = Some(Checkout { project, baseline, folder, candidate, built: Vec::new() });
+            let folder = project.unpack(&source)?;
+            let PythonPath { value, shared } = PythonPath::within(&project, &folder)?;
+            baseline.python_path = value;
+            let built = Vec::new();
+            checkout =
+                Some(Checkout { project, baseline: source, folder, shared, candidate, built });
             comparison.commit = Some(commit);
         }
         Ok(Self { comparison, ready: Sides { baseline, candidate }, checkout })
@@ -102,9 +108,13 @@ impl Lineup {
         self.checkout.as_ref().is_some_and(|checkout| checkout.candidate.is_some())
     }
 
+    /// Whether these benches run any code that can differ between the sides.
+    pub fn has_code_in(&self, benches: &[Bench]) -> bool {
+        !self.is_declared_only() || benches.iter().any(|bench| bench.template.declares_code())
+    }
+
     pub fn check_comparable(&self, benches: &[Bench]) -> Outcome<()> {
-        let declares = benches.iter().any(|bench| bench.template.declares_code());
-        if self.is_declared_only() && !declares && !benches.is_empty() {
+        if !self.has_code_in(benches) {
             return Err(failed(anyhow!(
                 "nothing to compare: there is no breakeven.toml with `build` and `worker` in this \
                  folder, and no bench declares `kernels` or `peers`"
@@ -147,14 +157,24 @@ impl Lineup {
         catalogs: &Sides<Catalog>,
         benches: &[Bench],
     ) -> (Vec<Bench>, Vec<String>) {
-        let Some(Checkout { project, folder, .. }) = &self.checkout else {
+        let Some(Checkout { project, folder, shared, .. }) = &self.checkout else {
             return (benches.into(), Vec::new());
         };
         let Some(names) = suites_within(project, selection) else { return Default::default() };
         let options = selection.options(machine);
-        let folders = Sides { baseline: &**folder, candidate: Path::new("") };
-        let load = |(folder, catalog)| suite::load_declarations(folder, &names, catalog, &options);
-        let (earlier, mut notices) = match folders.zip(catalogs.as_ref()).map(load).transpose() {
+        let load = || -> Result<_> {
+            let candidate = suite::load_declarations(
+                Path::new(""),
+                &names,
+                &catalogs.candidate,
+                &options,
+                &[],
+            )?;
+            let baseline =
+                suite::load_declarations(folder, &names, &catalogs.baseline, &options, &candidate)?;
+            Ok(Sides { baseline, candidate })
+        };
+        let (earlier, mut notices) = match load() {
             Ok(Sides { mut baseline, candidate }) => {
                 let mut notices = suite::loosenings(&baseline, &candidate);
                 notices.extend(suite::lend_programs(&mut baseline, &candidate));
@@ -171,6 +191,12 @@ impl Lineup {
         };
         if self.is_declared_only() && matches!(suite::read_recipe(folder), Ok(Some(_))) {
             notices.push("breakeven.toml lost its `build`, so no Rust code is compared.".into());
+        }
+        if earlier.iter().any(|bench| !bench.template.peers.is_empty()) {
+            notices.extend(shared.iter().map(|path| {
+                let path = path.display();
+                format!("The baseline lacks {path} of PYTHONPATH, so peers import the same one on both sides.")
+            }));
         }
         (earlier, notices)
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use super::exit::{Outcome, failed};
 use super::lineup::{find_project, hold, suites_within};
 use super::selection::{Planned, Selection};
-use crate::baseline::{Built, Layout, Project, Source};
+use crate::baseline::{Built, Layout, Project, PythonPath, Source};
 use crate::measure::{self, Crew, Interrupted, Launch};
 use crate::model::{Bench, Commit, Machine};
 use crate::report::text::one_line;
@@ -42,7 +42,9 @@ impl<'a> Past<'a> {
 
     pub fn version(&self, commit: &Commit) -> Result<Version> {
         let source = self.project.source(commit)?;
-        let (folder, launch) = (self.project.unpack(&source)?, self.this_program.clone());
+        let folder = self.project.unpack(&source)?;
+        let python_path = PythonPath::within(&self.project, &folder)?.value;
+        let launch = Launch { python_path, ..self.this_program.clone() };
         let mut version =
             Version { commit: commit.clone(), launch, folder, source, built: Vec::new() };
         if !self.is_declared_only() {
@@ -53,7 +55,7 @@ impl<'a> Past<'a> {
 
     pub fn build(&self, version: &mut Version, layout: Layout) -> Result<Launch> {
         let built = self.project.build(&version.source, layout)?;
-        Ok(hold(built, &self.this_program, &mut version.built))
+        Ok(hold(built, &version.launch, &mut version.built))
     }
 
     /// The working tree's benches, as the newest version to be measured reads them.
@@ -79,8 +81,9 @@ impl<'a> Past<'a> {
         let mut benches = today.to_vec();
         if today.iter().any(|bench| bench.template.declares_code()) {
             let options = self.selection.options(&machine);
-            let load =
-                |names: Vec<_>| suite::load_declarations(&version.folder, &names, &ops, &options);
+            let load = |names: Vec<_>| {
+                suite::load_declarations(&version.folder, &names, &ops, &options, today)
+            };
             let own = suites_within(&self.project, self.selection).map(load).transpose()?;
             let mut own = own.unwrap_or_default();
             suite::lend_programs(&mut own, today).iter().for_each(|notice| super::note(notice));

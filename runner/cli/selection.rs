@@ -22,7 +22,7 @@ impl AdapterChoice {
     /// How to start this program as a worker.
     pub fn launch(&self) -> Outcome<Launch> {
         let program = std::env::current_exe().context("cannot find this program")?;
-        Ok(Launch { program, adapter: self.adapter.clone(), stamp: None })
+        Ok(Launch { program, adapter: self.adapter.clone(), stamp: None, python_path: None })
     }
 
     /// Starts a worker, and asks it what machine this is.

@@ -1,5 +1,6 @@
 //! Starting a worker.
 
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,12 +21,15 @@ pub struct Launch {
     pub adapter: Option<String>,
     /// What it must say in its `Hello`, if a comparison built it.
     pub stamp: Option<String>,
+    /// The `PYTHONPATH` of its peers, if not this process's.
+    pub python_path: Option<OsString>,
 }
 
 pub fn start(launch: &Launch, scratch: &Path) -> Result<Process> {
     let mut command = Command::new(&launch.program);
     // In a group of its own, Ctrl-C reaches the conductor alone, and is not mistaken for a crash.
     command.arg("worker").process_group(0);
+    command.envs(launch.python_path.iter().map(|paths| ("PYTHONPATH", paths)));
     let mut process = Process::spawn("worker", &mut command, || Ok(interrupt::check()?))
         .with_context(|| format!("cannot start {}", launch.program.display()))?;
     let (adapter, scratch) = (launch.adapter.clone(), scratch.into());

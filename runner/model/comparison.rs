@@ -50,6 +50,9 @@ pub struct SeriesChange {
 }
 
 impl SeriesChange {
+    /// No series is settled in fewer rounds.
+    pub const FEWEST_ROUNDS: usize = 4;
+
     /// Whether it makes the comparison exit 1.
     pub fn blocks(&self) -> bool {
         self.outcome == Change::Regressed && self.gated && self.accepted.is_none()
@@ -75,6 +78,20 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// No series was timed on both sides for long enough to be judged.
+    pub fn compared_nothing(&self) -> bool {
+        self.changes.iter().all(|change| {
+            change.ratio.is_none()
+                || change.outcome == Change::Inconclusive
+                    && change.rounds < SeriesChange::FEWEST_ROUNDS
+        })
+    }
+
+    /// It had series to compare, but their rounds ended before any could be judged.
+    pub fn ended_too_soon(&self) -> bool {
+        self.compared_nothing() && self.changes.iter().any(|it| it.outcome == Change::Inconclusive)
+    }
+
     /// The same for the same baseline, however it was chosen.
     pub fn baseline_name(&self) -> &str {
         self.commit.as_ref().map_or(&self.label, |commit| &commit.hash)

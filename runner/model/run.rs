@@ -29,7 +29,7 @@ pub struct RunInfo {
     /// Absent outside a git checkout, and before its first commit.
     pub commit: Option<Commit>,
     pub dirty: bool,
-    /// False if the run was interrupted or killed.
+    /// False if the run was interrupted or killed, or is a comparison that ended too soon to judge.
     pub complete: bool,
     /// Arguments that shaped the measurement, such as `--set` and `--adapter`, for repeating it.
     pub flags: Vec<String>,

@@ -81,7 +81,7 @@ fn title(comparison: &Comparison, is_complete: bool) -> String {
         format!("Fails against {label}")
     } else if any(Change::Regressed) {
         format!("Slower than {label}, where that is allowed")
-    } else if changes.iter().all(|change| change.ratio.is_none()) {
+    } else if comparison.compared_nothing() {
         format!("Nothing was compared with {label}")
     } else if any(Change::Inconclusive) || !is_complete {
         format!("Not settled against {label}")

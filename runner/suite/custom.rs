@@ -49,6 +49,22 @@ pub fn read(keys: &[Entry], place: &Place, faults: &mut Faults) -> Option<Custom
     Some(CustomOp { buffers, reference, tolerance, flops: flops? })
 }
 
+/// Only how answers are checked: the op has no buffers, and its reference's file need not exist.
+pub fn read_check(keys: &[Entry]) -> Option<CustomOp> {
+    // Only the candidate's check is run, and `read` reports its faults.
+    let faults = &mut Faults::default();
+    let node = node::get(keys, "reference")?;
+    let reference = match node::get(node.table("").ok()?, "file") {
+        Some(file) => {
+            let written = file.place.source.folder.join(file.text("a path").ok()?);
+            Reference::File(one_file(file).unwrap_or(written))
+        }
+        None => read_reference(node, &[], faults)?,
+    };
+    let tolerance = tolerance(keys, faults);
+    Some(CustomOp { buffers: Vec::new(), reference, tolerance, flops: None })
+}
+
 fn buffer(entry: &Entry, faults: &mut Faults) -> Option<CustomBuffer> {
     let name = faults.keep(formula::identifier(entry))?;
     let table = faults.keep(entry.node.table(BUFFER_EXAMPLE))?;

@@ -11,7 +11,7 @@ use super::fault::{Fault, Faults, Parsed};
 use super::node::{self, Entry, Node, Place, Value};
 use super::select::Only;
 use super::source::Source;
-use super::{keys, param, settings};
+use super::{custom, keys, param, settings};
 use crate::model::{Bench, Catalog, OpInfo};
 
 const MAX_BENCHES: usize = 1_000;
@@ -89,7 +89,7 @@ impl<'a> Loader<'a> {
         let layers = [self.set, own, defaults];
         let mut declarations = Declarations::find(&mut op, layers, &mut self.faults);
         // A custom op's buffers and reference may be data files.
-        declarations.custom.take_if(|_| self.declarations_only);
+        let unread = declarations.custom.take_if(|_| self.declarations_only);
         let op = &op;
         let name = inherited("name").and_then(|node| self.faults.keep(settings::name(node)));
         let name = name.unwrap_or(&op.name);
@@ -114,7 +114,11 @@ impl<'a> Loader<'a> {
             }
         }
         self.ops.insert(name.into(), op.clone());
-        Some(draft.finish(self.software_adapter, faults))
+        let mut bench = draft.finish(self.software_adapter, faults);
+        if let Some(keys) = unread {
+            bench.template.custom = custom::read_check(&keys).map(Box::new);
+        }
+        Some(bench)
     }
 
     /// Results and history go by a bench's name, so no two may share one.

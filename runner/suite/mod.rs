@@ -63,7 +63,8 @@ pub fn load(names: &[String], catalog: &Catalog, options: &Options) -> Result<Ve
     let only = Only::parse(&options.only)?;
     let shard = options.shard.as_deref().map(Shard::parse).transpose()?;
     let mut faults = Faults::default();
-    let set: Vec<_> = options.set.iter().filter_map(|set| faults.keep(set::parse(set))).collect();
+    let set: Vec<_> =
+        options.set.iter().filter_map(|set| faults.keep(set::parse(set, Path::new("")))).collect();
     let sources = source::find_all(Path::new(""), names, &mut faults);
 
     let catalog = declared::with_custom(catalog);

@@ -14,8 +14,9 @@ use super::source::Source;
 /// The longest key is `inputs.NAME.file`.
 const MAX_KEY_PARTS: usize = 3;
 
-pub fn parse(argument: &str) -> Parsed<Entry> {
-    let source = Source::new("--set", argument, Path::new(""));
+/// Relative paths start from `folder`, which is empty for the current one.
+pub fn parse(argument: &str, folder: &Path) -> Parsed<Entry> {
+    let source = Source::new("--set", argument, folder);
     let blank = |text: &str| text.trim().is_empty();
     let Some((key, _)) = argument.split_once('=').filter(|it| !blank(it.0) && !blank(it.1)) else {
         let fault = Place::new(&source, 0..argument.len()).fault("--set takes KEY=VALUE");

@@ -3,9 +3,10 @@
 use super::bet::Bet;
 use super::claim::Claim;
 use super::sample::{MOST_ROUNDS, Sample};
+use crate::model::SeriesChange;
 
 /// Rounds from one look to the next, and before the first.
-const STRIDE: usize = 4;
+const STRIDE: usize = SeriesChange::FEWEST_ROUNDS;
 /// Screening looks after 4, 8, 16 and this many rounds.
 const LAST_SCREEN: usize = 32;
 /// A smaller change (15%) can come from where the linker put the code.

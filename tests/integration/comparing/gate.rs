@@ -184,12 +184,30 @@ fn a_worker_that_the_build_did_not_compile_is_refused() {
 }
 
 #[test]
-fn a_time_limit_leaves_series_inconclusive() {
+fn a_time_limit_that_settles_nothing_exits_3() {
     let rig = Rig::new();
     rig.commit(&takes(200));
-    rig.compare("--time-limit 1ms").exits(0);
+    rig.compare("--time-limit 1ms").exits(3).complains("--time-limit");
     assert_eq!(rig.change().outcome, Change::Inconclusive);
-    rig.compare("--time-limit 1ms --strict").exits(4);
+    assert_eq!(rig.json()["run"]["complete"], false);
+
+    let mut comparison = rig.comparison();
+    comparison.changes[0].ratio = Some(2.0);
+    for (rounds, is_too_soon) in [(3, true), (4, false)] {
+        comparison.changes[0].rounds = rounds;
+        assert_eq!(comparison.ended_too_soon(), is_too_soon);
+    }
+}
+
+#[test]
+fn strict_exits_4_for_a_series_too_noisy_to_settle() {
+    let rig = Rig::new();
+    rig.program("old", &takes(100));
+    // Its processes take 10, 100 and 1000 ms in turn.
+    let in_turn = "'$(echo >>starts; echo $((7 + $(wc -l <starts) % 3)))'";
+    rig.program("new", &takes(1).replace("e6", &format!("e{in_turn}")));
+    rig.compare("--baseline-bin old --candidate-bin new --set size=1Ki --strict").exits(4);
+    assert_eq!((rig.change().outcome, rig.stored().info.complete), (Change::Inconclusive, true));
 }
 
 #[test]
