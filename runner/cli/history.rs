@@ -44,7 +44,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let trends = read(&args.db, args.branch.as_deref(), &args.only).map_err(bad_input)?;
+    let trends = read(&args.db, args.branch.as_deref(), &args.only, args.out.is_some())
+        .map_err(bad_input)?;
     if trends.lines.is_empty() && !args.only.is_empty() {
         return Err(bad_input(anyhow!("--only matches no series; `history --json` lists them")));
     }
@@ -64,7 +65,7 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 /// The trends in a database, as this folder's repository orders and accepts them.
-pub fn read(db: &Path, branch: Option<&str>, only: &[String]) -> Result<Trends> {
+pub fn read(db: &Path, branch: Option<&str>, only: &[String], for_page: bool) -> Result<Trends> {
     let inquiry = Inquiry {
         only: &Only::parse(only)?,
         acceptances: &accepted::read(Path::new(""))?,
@@ -73,9 +74,9 @@ pub fn read(db: &Path, branch: Option<&str>, only: &[String]) -> Result<Trends> 
     let store = Store::open_existing(db)?;
     let earlier = store.kept_steps()?;
     let mut kept = earlier.clone();
-    let trends = Trends::new(store.history()?, &inquiry, &mut kept);
+    let trends = Trends::new(store.history(for_page)?, &inquiry, &mut kept);
     if kept != earlier {
-        store.keep_steps(&kept);
+        store.keep_steps(&earlier, &kept);
     }
     Ok(trends)
 }

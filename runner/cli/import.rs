@@ -1,8 +1,9 @@
 //! `breakeven import`.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 
 use super::exit::{Exit, Outcome, bad_input};
 use super::lineup::find_project;
@@ -66,12 +67,25 @@ fn commit(revision: &str) -> Outcome<Commit> {
 fn add(into: &Import, paths: &[PathBuf], options: &Options) -> Result<String> {
     // What was new, and what was there already.
     let (mut runs, mut points, mut lacks_commit) = ([0; 2], [0; 2], false);
+    let mut tables = HashMap::new();
     for path in paths {
         match import::read(path, options)? {
             File::Run(run) => runs[usize::from(!into.run(*run)?)] += 1,
             File::Readings(contents) => {
                 let all: usize = contents.entries.iter().map(|entry| entry.readings.len()).sum();
-                let new = into.readings(&contents.entries)?;
+                let name = &contents.entries[0].readings[0].name;
+                if path.file_stem().is_some_and(|stem| stem == name.as_str())
+                    && let Some(other) = tables.insert(name.clone(), path).filter(|it| *it != path)
+                {
+                    bail!(
+                        "{} and {} would be one series, {name:?}; rename one, or import them one \
+                         at a time, each with its --machine NAME if their machines differ",
+                        other.display(),
+                        path.display()
+                    );
+                }
+                let new =
+                    into.readings(&contents.entries).with_context(|| path.display().to_string())?;
                 points = [points[0] + new, points[1] + all - new];
                 lacks_commit |= contents.entries.iter().any(|it| it.occasion.commit.is_none());
                 for note in &contents.left_out {

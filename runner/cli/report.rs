@@ -36,7 +36,7 @@ impl Places {
         super::print(&if self.github { report::github::inert(&text) } else { text });
         let told = if self.github { tell_github(run) } else { Ok(()) };
         // A fault in the history must not cost the run its report.
-        match super::history::read(&self.db, None, &[]) {
+        match super::history::read(&self.db, None, &[], true) {
             Ok(trends) if trends.lines.iter().any(|line| line.points.len() > 1) => {
                 report::write_with_trends(run, &trends, &self.out)?;
             }

@@ -7,7 +7,7 @@ mod search;
 mod standing;
 mod timeline;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -83,7 +83,8 @@ impl Trends {
             kept.extend(found.windows);
             line.shifts = judge.shifts(line, &found.steps, &found.drifts);
         }
-        verdicts.retain(|it| lines.iter().any(|line| line.trend.bench == it.bench));
+        let benches: HashSet<_> = lines.iter().map(|line| &line.trend.bench).collect();
+        verdicts.retain(|it| benches.contains(&it.bench));
         let verdicts = by_sweep(verdicts, &timeline);
         let findings = findings::group(&lines, &timeline);
         Self { occasions, lines, findings, verdicts, notes }

@@ -7,8 +7,11 @@ use super::{Finding, Line, Shift, Timeline, Trends};
 use crate::model::{Acceptance, Accepted, AcceptedSeries, Rules, Step, describe_params};
 use crate::suite::accepted;
 
-/// Sizes are estimates: a recovery may fall short by this share of the slow-down.
+/// Sizes are estimates: a recovery may fall short by this share of the slow-down, up to half the
+/// threshold.
 const SHORTFALL: f64 = 0.1;
+/// What is allowed in place of that half, under a threshold near zero.
+const LEAST_ERROR: f64 = 0.01;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Standing {
@@ -34,6 +37,22 @@ impl Standing {
             Self::Small => "small",
             Self::Improved => "improved",
         }
+    }
+}
+
+/// The products of a series' slow-downs so far that no improvement has undone.
+struct Owed {
+    /// Of those that were judged.
+    large: f64,
+    /// Of those within the threshold.
+    small: f64,
+}
+
+impl Owed {
+    /// An improvement undoes the large ones first, and is no credit against later ones.
+    fn repay(&mut self, ratio: f64) {
+        let left = self.large * ratio;
+        *self = Self { large: left.max(1.0), small: (self.small * left.min(1.0)).max(1.0) };
     }
 }
 
@@ -63,21 +82,31 @@ impl<'a> Judge<'a> {
         let worsening = |index: usize| line.worsening(all[index].0.ratio);
 
         let mut unspent = self.acceptances.clone();
+        let mut owed = Owed { large: 1.0, small: 1.0 };
         let mut standing = |index: usize| {
-            let (step, worse) = (&all[index].0, worsening(index));
+            let ((step, is_drift), own) = (&all[index], worsening(index));
+            if own <= 1.0 {
+                owed.repay(own);
+                return Standing::Improved;
+            }
+            // The small slow-down that takes their product past the threshold answers for them all.
+            let is_small = own <= 1.0 + threshold;
+            let worse = if is_small { owed.small * own } else { own };
             if worse <= 1.0 + threshold {
-                return if worse > 1.0 { Standing::Small } else { Standing::Improved };
+                owed.small = worse;
+                return Standing::Small;
             }
             // An acceptance is spent on the first slow-down that it could have been meant for.
-            let spent = unspent.extract_if(.., |it| self.is_meant_for(*it, line, step));
+            let spent = unspent.extract_if(.., |it| self.is_meant_for(*it, line, step, *is_drift));
             let allowed: Vec<_> = spent.filter_map(|(it, _)| allowance(it, line)).collect();
             let limit: f64 = allowed.iter().map(|(ratio, _)| ratio).product();
             let mut levels = (index + 1..all.len()).scan(worse, |level, later| {
                 *level *= worsening(later);
                 Some(*level)
             });
-            let slack = (1.0 + threshold) * worse.powf(SHORTFALL);
-            if !allowed.is_empty() && worse <= limit * slack {
+            let most_shortfall = 1.0 + (threshold / 2.0).max(LEAST_ERROR);
+            let slack = (1.0 + threshold) * worse.powf(SHORTFALL).min(most_shortfall);
+            let standing = if !allowed.is_empty() && own <= limit * slack {
                 Standing::Accepted(Vec::from_iter(allowed.iter().map(|it| it.1)).join("; "))
             } else if levels.any(|level| level <= slack && level < worse) {
                 Standing::Recovered
@@ -85,7 +114,13 @@ impl<'a> Judge<'a> {
                 Standing::Open
             } else {
                 Standing::Ungated
+            };
+            match (is_small, &standing) {
+                (true, Standing::Recovered) => owed.small = worse,
+                (true, _) => owed = Owed { large: owed.large * worse, small: 1.0 },
+                (false, _) => owed.large *= worse,
             }
+            standing
         };
         let shifts = all.iter().enumerate();
         shifts
@@ -99,19 +134,27 @@ impl<'a> Judge<'a> {
         (acceptance, arrival): (&Acceptance, Option<usize>),
         line: &Line,
         step: &Step,
+        is_drift: bool,
     ) -> bool {
         let timeline = self.timeline;
         let [before, after] =
             [step.span[0] - 1, step.span[1]].map(|at| timeline.rank(&line.points[at]));
         let baseline = acceptance.baseline.as_deref().unwrap_or_default();
-        let was_measured = line.points[..step.span[1]]
+        let [first, last] = step.span;
+        let measured = line.points[..last]
             .iter()
-            .any(|point| timeline.occasions[point.occasion].name() == baseline);
+            .rposition(|point| timeline.occasions[point.occasion].name() == baseline);
+        let was_measured = measured.is_some();
         let is_after_baseline = match (timeline.mainline.rank(baseline), after) {
             (Some(baseline), Some(after)) => baseline < after || was_measured,
             // A baseline off the main line leaves only the commit that brought the acceptance.
             (None, Some(after)) => was_measured || arrival.is_some_and(|arrival| arrival <= after),
-            _ => was_measured,
+            // Nothing says when it was accepted, so the baseline must be in the step's range, whose
+            // start moves a little as points are added.
+            _ => {
+                let moved = if is_drift { (last - first) / 2 } else { 2 };
+                measured.is_some_and(|at| at + 1 + moved >= first)
+            }
         };
         is_after_baseline && arrival.zip(before).is_none_or(|(arrival, before)| arrival > before)
     }

@@ -12,7 +12,7 @@ use crate::model::{History, KeptSteps, Occasion, Point, Regime, Span, VerdictKin
 /// Each occasion's place in the list, by its key.
 type Places = HashMap<i64, usize>;
 
-pub fn load(db: &Connection) -> Result<History> {
+pub fn load(db: &Connection, with_verdicts: bool) -> Result<History> {
     let (places, occasions) = occasions(db)?;
     let place = |key: i64| places.get(&key).copied().context("a point has no occasion");
     let read = |row: &Row| Ok((row.get::<_, i64>("key")?, (read_trend(row)?, Vec::new())));
@@ -31,7 +31,8 @@ pub fn load(db: &Connection) -> Result<History> {
         Ok(())
     })?;
     let sql = "SELECT * FROM verdict_points WHERE key > ? ORDER BY key";
-    let verdicts = select(db, sql, 0, |row| read_verdict(row, place(row.get("occasion_key")?)?))?;
+    let read = |row: &Row| read_verdict(row, place(row.get("occasion_key")?)?);
+    let verdicts = if with_verdicts { select(db, sql, 0, read)? } else { Vec::new() };
     Ok(History { trends: trends.into_values().collect(), occasions, verdicts })
 }
 
@@ -88,10 +89,13 @@ pub fn kept_steps(db: &Connection) -> Result<KeptSteps> {
     db.prepare("SELECT * FROM kept_steps")?.query_and_then([], read)?.collect()
 }
 
-pub fn keep_steps(db: &Connection, kept: &KeptSteps) -> Result<()> {
-    db.execute("DELETE FROM kept_steps", [])?;
-    let mut insert = db.prepare("INSERT INTO kept_steps VALUES (?, ?)")?;
-    for (digest, steps) in kept {
+pub fn keep_steps(db: &Connection, earlier: &KeptSteps, kept: &KeptSteps) -> Result<()> {
+    let mut delete = db.prepare("DELETE FROM kept_steps WHERE digest = ?")?;
+    for digest in earlier.keys().filter(|digest| !kept.contains_key(digest)) {
+        delete.execute([digest])?;
+    }
+    let mut insert = db.prepare("INSERT OR REPLACE INTO kept_steps VALUES (?, ?)")?;
+    for (digest, steps) in kept.iter().filter(|(digest, _)| !earlier.contains_key(digest)) {
         insert.execute((digest, to_json(steps)?))?;
     }
     Ok(())

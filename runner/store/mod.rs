@@ -8,6 +8,7 @@ mod comparisons;
 mod file;
 mod history;
 mod import;
+mod order;
 mod points;
 mod prune;
 pub mod run_file;
@@ -104,8 +105,9 @@ impl Store {
         })
     }
 
-    pub fn history(&self) -> Result<History> {
-        self.read("the history", history::load)
+    /// Only the page shows verdicts, and they are slow to read.
+    pub fn history(&self, with_verdicts: bool) -> Result<History> {
+        self.read("the history", |db| history::load(db, with_verdicts))
     }
 
     /// The start of [`history`](Self::history), without the points.
@@ -127,10 +129,10 @@ impl Store {
         self.read("the history", history::kept_steps)
     }
 
-    /// Replaces them. They only save time, so a database that is read-only goes without.
-    pub fn keep_steps(mut self, kept: &KeptSteps) {
+    /// Writes what differs. They only save time, so a database that is read-only goes without.
+    pub fn keep_steps(mut self, earlier: &KeptSteps, kept: &KeptSteps) {
         if self.connection.pragma_update(None, "query_only", false).is_ok() {
-            _ = self.write(|db| history::keep_steps(db, kept));
+            _ = self.write(|db| history::keep_steps(db, earlier, kept));
         }
     }
 

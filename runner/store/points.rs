@@ -1,4 +1,4 @@
-//! Adding to the history. Nothing in it is ever changed.
+//! Adding to the history. No value in it is ever changed.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde_json::json;
 
 use super::columns::{digest, to_json};
-use super::series;
+use super::{order, series};
 use crate::analysis;
 use crate::model::{Imported, Occasion, Rules, Run, Verdict};
 
@@ -57,8 +57,11 @@ fn occasion_of(Run { info, machine, benches, .. }: &Run) -> Occasion {
 pub fn add_imported(db: &Connection, file: &[Imported]) -> Result<usize> {
     let mut insert = db.prepare_cached(
         "INSERT INTO points (series_key, occasion_key, value, low, high, repeat)
-         VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+         VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET repeat = repeat RETURNING key",
     )?;
+    let sql = "SELECT coalesce(max(key), 0) FROM points";
+    let last_known: i64 = db.query_one(sql, [], |row| row.get(0))?;
+    let mut rows = HashMap::<_, Vec<_>>::new();
     let (mut series_keys, mut repeats, mut added) = (HashMap::new(), HashMap::new(), 0);
     for Imported { occasion, readings } in file {
         let Occasion { machine_id, started, commit, dirty, .. } = occasion;
@@ -80,9 +83,16 @@ pub fn add_imported(db: &Connection, file: &[Imported]) -> Result<usize> {
             let repeat = repeats.entry((series, occasion, value.to_bits())).or_insert(0_i64);
             *repeat += 1;
             let [low, high] = reading.interval.map_or([None; 2], |ends| ends.map(Some));
-            added += insert.execute((series, occasion, value, low, high, *repeat))?;
+            let values = (series, occasion, value, low, high, *repeat);
+            let key: i64 = insert.query_one(values, |row| row.get(0))?;
+            added += usize::from(key > last_known);
+            // Other files say when they were measured, or hold one commit.
+            if started.is_empty() && file.len() > 1 {
+                rows.entry(series).or_default().push(key);
+            }
         }
     }
+    rows.iter().try_for_each(|(&series, rows)| order::merge(db, series, rows, last_known))?;
     Ok(added)
 }
 

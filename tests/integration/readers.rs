@@ -511,3 +511,27 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_parquet_decimal_that_64_bits_cannot_hold_is_refused_in_any_row_groups() {
+    use parquet::data_type::{FixedLenByteArray, FixedLenByteArrayType};
+    use parquet::file::writer::SerializedFileWriter;
+
+    let values = [10_i128.pow(24), 123_456_789_012_345_678]
+        .map(|digits| FixedLenByteArray::from(digits.to_be_bytes().to_vec()));
+    for rows in [1, 2] {
+        let schema = "message m { required fixed_len_byte_array(16) v (DECIMAL(38, 18)); }";
+        let schema = parquet::schema::parser::parse_message_type(schema).unwrap();
+        let mut writer =
+            SerializedFileWriter::new(Vec::new(), schema.into(), Arc::default()).unwrap();
+        for values in values.chunks(rows) {
+            let mut group = writer.next_row_group().unwrap();
+            let mut column = group.next_column().unwrap().unwrap();
+            column.typed::<FixedLenByteArrayType>().write_batch(values, None, None).unwrap();
+            column.close().unwrap();
+            group.close().unwrap();
+        }
+        let input = file("parquet", writer.into_inner().unwrap()).named("v");
+        input.refused(Numbers, &["does not fit a signed 64 bits"]);
+    }
+}

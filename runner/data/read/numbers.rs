@@ -19,6 +19,8 @@ struct Part {
     values: Array,
     /// Of integers.
     scale: u32,
+    /// The file declares them decimals, so they may not become doubles for their length.
+    is_decimal: bool,
     nulls: Vec<usize>,
     unit: Option<&'static str>,
 }
@@ -26,7 +28,13 @@ struct Part {
 impl Part {
     fn from_chunk(chunk: Chunk) -> Result<Self> {
         let (values, scale) = chunk.values.into_numbers(chunk.scale)?;
-        Ok(Self { values, scale, nulls: chunk.nulls, unit: chunk.unit })
+        Ok(Self {
+            values,
+            scale,
+            is_decimal: chunk.scale > 0,
+            nulls: chunk.nulls,
+            unit: chunk.unit,
+        })
     }
 
     fn is_exact(&self) -> bool {
@@ -108,6 +116,12 @@ fn narrowest(mut parts: Vec<Part>) -> Result<(Array, u32)> {
             return Ok((arrays::join(values(parts), |number| whole(number) as i32), scale));
         }
         return Ok((arrays::join(values(parts), whole), scale));
+    }
+    if parts.iter().all(Part::is_exact) && parts.iter().any(|part| part.is_decimal) {
+        bail!(
+            "at the {scale} decimal places that some values use, another does not fit a signed 64 \
+             bits; round or scale the column"
+        );
     }
     let parts: Vec<_> = parts.into_par_iter().map(Part::into_doubles).collect::<Result<_>>()?;
     let is_single = |&value: &f64| f64::from(value as f32) == value;
@@ -194,7 +208,7 @@ impl Parsed {
         if self.is_real {
             values.reuse(Dtype::F64, &[self.values.len()]);
         }
-        Part { values, scale: self.scale, nulls: self.nulls, unit: None }
+        Part { values, scale: self.scale, nulls: self.nulls, ..Part::default() }
     }
 
     fn numbers(&self) -> impl DoubleEndedIterator<Item = f64> {

@@ -1,5 +1,6 @@
 //! A table of `commit,time,value`: one series, named after its file.
 
+use std::cmp::Ordering;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -25,7 +26,18 @@ pub fn read(path: &Path) -> Result<Contents> {
         let reading = reading(&*name, Some(value), "");
         contents.entries.push(Imported { occasion, readings: vec![reading] });
     }
+    if is_newest_first(&contents.entries) {
+        contents.entries.reverse();
+    }
     Ok(contents)
+}
+
+/// Commits' times are not always in order, so most rows decide.
+fn is_newest_first(entries: &[Imported]) -> bool {
+    let commits = entries.iter().flat_map(|entry| &entry.occasion.commit);
+    let times: Vec<_> = commits.map(|commit| &commit.time).filter(|it| !it.is_empty()).collect();
+    let count = |order| times.windows(2).filter(|pair| pair[0].cmp(pair[1]) == order).count();
+    2 * times.len() > entries.len() && count(Ordering::Greater) > 2 * count(Ordering::Less)
 }
 
 fn commit(hash: String, time: &str) -> Result<Commit> {

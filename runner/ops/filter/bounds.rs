@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::word::{KeyRange, Word, key};
 use crate::data::{Dtype, decimal};
@@ -142,6 +142,32 @@ impl Bounds {
     fn flip(&self) -> i64 {
         if is_float(self.dtype) { self.greatest() } else { 0 }
     }
+}
+
+/// A suite's fraction is read as an `f64`, which keeps 15 digits. More must not decide what passes.
+pub fn ensure_exact(case: &Case) -> Result<()> {
+    // Defaults are not filled in yet, and the default type is a float.
+    if !case.has("type") || is_float(numbers::dtype(case)?) {
+        return Ok(());
+    }
+    let scale = numbers::scale(case)?;
+    for name in ["above", "below"] {
+        if matches!(case.params.get(name), None | Some(Param::Int(_))) {
+            continue;
+        }
+        let size = case.number(name)?.abs();
+        let digits = size.to_string().replace('.', "");
+        let digits =
+            if scale == 0 { digits.trim_matches('0') } else { digits.trim_start_matches('0') };
+        // Beyond this range, no value of 64 bits is near.
+        let is_fine_grained = (1e15..1e19).contains(&(size * 10f64.powi(scale as i32)));
+        ensure!(
+            digits.len() <= 15 || !is_fine_grained,
+            "`{name}` has more than 15 digits, so it would be rounded and pass other values; \
+             shorten it, or write a whole number without a point"
+        );
+    }
+    Ok(())
 }
 
 pub fn selectivity(case: &Case) -> Result<f64> {

@@ -76,6 +76,7 @@ impl Op for Filter {
             };
             ensure!(in_order, "no value is above {above} and below {below}; swap them");
         }
+        bounds::ensure_exact(case)?;
         case.params.extend(chosen.map(|below| ("below".into(), below)));
         Ok(())
     }

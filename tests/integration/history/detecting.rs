@@ -91,3 +91,23 @@ fn real_series_have_the_steps_that_their_publishers_found() {
         assert_eq!(found(flat), [0; 0], "{flat}");
     }
 }
+
+#[test]
+fn a_steep_climb_fails_the_check_and_noise_or_two_outliers_do_not() {
+    for (flat, rising, each) in [(60, 10, 1.1_f64), (0, 30, 1.03), (60, 30, 1.03)] {
+        let climb = |at: usize| (at + 1).saturating_sub(flat) as f64 * each.ln();
+        let exact = (0..flat + rising).map(climb).collect();
+        for logs in [exact, noisy(1, flat + rising, |at, _| climb(at))] {
+            let project = Project::new().with("a.csv", &csv(logs.into_iter().map(f64::exp)));
+            project.run("import a.csv").exits(0);
+            project.run("history --check").exits(1);
+            project.run("history --accept known").exits(0);
+            project.run("history --check").exits(0);
+        }
+    }
+    for seed in 0..20 {
+        assert_eq!(trend::drifts(&noisy(seed, 100, |at, _| when(at >= 98, 0.5)), &[]), []);
+        let modes = noisy(seed, 100, |at, luck| when(at >= 97 || luck < 0.3, 0.4));
+        assert_eq!(trend::drifts(&modes, &[]), []);
+    }
+}

@@ -103,3 +103,42 @@ fn real_files_give_the_values_that_they_show() {
         assert_eq!(latest(&json(project.run("history --json")), name), expected);
     }
 }
+
+#[test]
+fn a_table_s_rows_find_their_order_however_they_arrive() {
+    let rows = |days: std::ops::Range<usize>| Vec::from_iter(days);
+    for (is_dated, files) in [
+        (false, vec![rows(11..21), rows(1..21)]),
+        (false, vec![rows(11..21), rows(1..13)]),
+        (true, vec![rows(11..21), rows(1..11)]),
+        (true, vec![(1..21).rev().collect()]),
+    ] {
+        let row = |day: usize| {
+            let time = if is_dated { format!("2026-01-{day:02}") } else { String::new() };
+            format!("c{day},{time},{}\n", if day < 11 { 100 } else { 150 })
+        };
+        let mut project = Project::new();
+        for days in files {
+            let rows: String = days.into_iter().map(row).collect();
+            project = project.with("a.csv", &format!("commit,time,value\n{rows}"));
+            project.run("import a.csv").exits(0);
+        }
+        let series = &json(project.run("history --json"))["series"][0];
+        assert_eq!((commits(series), &series["points"]), (vec!["c11"], &20.into()));
+        project.run("history --check").exits(1);
+    }
+}
+
+#[test]
+fn two_machines_tables_do_not_become_one_series() {
+    let project = Project::new();
+    for (folder, value) in [("linux", 100.0), ("mac", 150.0)] {
+        std::fs::create_dir(project.path(folder)).unwrap();
+        std::fs::write(project.path(folder).join("sum.csv"), csv([value; 9])).unwrap();
+    }
+    project.run("import linux/sum.csv mac/sum.csv").exits(2).complains("one series");
+    project.run("import linux/sum.csv").exits(0);
+    project.run("import mac/sum.csv").exits(2).complains("mac/sum.csv").complains("--machine");
+    project.run("import mac/sum.csv --machine mac").exits(0);
+    project.run("history --check").exits(0);
+}

@@ -179,3 +179,34 @@ fn rates_fail_by_falling_and_zeros_have_no_ratio() {
         project.run("history --check").exits(0);
     }
 }
+
+#[test]
+fn small_steps_add_up_and_a_recovery_must_come_near_the_threshold() {
+    let stairs = Vec::from_iter((0..10).map(|step| 100.0 * 1.025_f64.powi(step)));
+    for (levels, code) in [
+        (&stairs[..], 1),
+        (&[100.0, 103.0, 100.0, 103.0, 100.0, 103.0], 0),
+        (&[100.0, 200.0, 109.0], 1),
+        (&[100.0, 1000.0, 125.0], 1),
+        (&[100.0, 200.0, 103.0], 0),
+    ] {
+        let values = levels.iter().flat_map(|&level| [level; 20]);
+        let project = Project::new().with("a.csv", &csv(values));
+        project.run("import a.csv").exits(0);
+        project.run("history --check").exits(code);
+        project.run("history --accept known").exits(2 - 2 * code);
+        project.run("history --check").exits(0);
+    }
+}
+
+#[test]
+fn outside_git_an_acceptance_does_not_cover_another_machine_s_later_step() {
+    let stepped = |step| csv((0..130).map(|at| if at < step { 100.0 } else { 140.0 }));
+    let project = Project::new().with("sum.csv", &stepped(30));
+    project.run("import sum.csv --machine a").exits(0);
+    project.run("history --accept known").exits(0);
+    project.run("history --check").exits(0);
+    let project = project.with("sum.csv", &stepped(100));
+    project.run("import sum.csv --machine b").exits(0);
+    project.run("history --check").exits(1);
+}

@@ -180,3 +180,17 @@ proptest! {
         assert_right(&Case { seed, ..case });
     }
 }
+
+#[test]
+fn a_bound_that_would_be_rounded_among_decimals_is_refused() {
+    let resolve = |above: Param| {
+        let case = case("count", 2).with("type", "i64").with("scale", 2_i64).with("above", above);
+        REGISTRY.get("filter").unwrap().resolve(&case, &Files::default())
+    };
+    let long: f64 = "1234567890123456.78".parse().unwrap();
+    assert!(format!("{:#}", resolve(long.into()).unwrap_err()).contains("15 digits"));
+    for held in [1_234_567_890_123_456_i64.into(), 1_234_567_890_123.78.into(), (0.1 + 0.2).into()]
+    {
+        resolve(held).unwrap();
+    }
+}
