@@ -24,6 +24,9 @@ const MOST_LANES: usize = 16;
 /// Vectors of up to this many components in all stay in a cache, for each group to read again.
 const CACHED_COMPONENTS: usize = 1 << 21;
 
+/// Up to here, filling the lists costs more than the distances, so threads share out the queries.
+const FEW_ROWS: usize = 1 << 12;
+
 /// Entries whose merging repays another thread.
 const LEAST_MERGED: usize = 1 << 12;
 
@@ -93,9 +96,11 @@ pub fn run(
     }
     let call = if metric == Metric::Cosine { Call { queries: unit_queries, ..call } } else { call };
 
-    let (group, scored) = (call.group_queries(), call.search.scored_rows());
+    let (group, scored) = (call.group_queries(threads), call.search.scored_rows());
     let all_rows = scored * shape.queries.div_ceil(group);
-    let span = chunk_len(all_rows, Shape { queries: group, ..shape }.least_task_rows());
+    let one_task_each = if shape.rows <= FEW_ROWS { all_rows / threads } else { 0 };
+    let least = Shape { queries: group, ..shape }.least_task_rows().max(one_task_each);
+    let span = chunk_len(all_rows, least);
     let (spans, next) = (scored.div_ceil(span), AtomicUsize::new(0));
     let workers = first(workers, all_rows.div_ceil(span).clamp(1, threads));
     together(workers.iter_mut(), |worker| {
@@ -141,10 +146,11 @@ fn first<T: Default>(items: &mut Vec<T>, count: usize) -> &mut [T] {
 impl Call<'_> {
     /// The queries of a task. Small groups give threads fewer lists to fill and merge, and large
     /// ones read the vectors fewer times.
-    fn group_queries(&self) -> usize {
+    fn group_queries(&self, threads: usize) -> usize {
         let Shape { rows, dim, queries } = self.search.shape;
         queries.min(match self.candidates {
             Some(_) => 1,
+            None if rows <= FEW_ROWS => queries.div_ceil(threads).next_multiple_of(MOST_LANES).min(64),
             None if rows * dim <= CACHED_COMPONENTS => 64,
             None => 256,
         })
