@@ -2,6 +2,7 @@
 
 mod duels;
 mod paired;
+mod recorded;
 mod rooflines;
 mod sweeps;
 mod verdicts;
