@@ -5,8 +5,9 @@ use super::spill::Row;
 use super::table::Table;
 use crate::kernels::hash::{hash_key, slot_of};
 
-/// Fewer rows do not repay waking a thread.
-const ROWS_PER_WORKER: usize = 1 << 15;
+/// Fewer rows do not repay waking a thread. Among many groups a row costs four times as much.
+const ROWS_PER_WORKER: usize = 1 << 14;
+const MANY_GROUPS: usize = 1 << 13;
 
 /// Beyond these, a worker's own table falls out of the cache, and partitioning is faster.
 const MOST_LOCAL_GROUPS: usize = 1 << 16;
@@ -31,9 +32,11 @@ impl Plan {
 
     pub fn new(keys: &[u32], table: &mut Table) -> Self {
         let rows = keys.len();
-        let workers = (rows / ROWS_PER_WORKER).clamp(1, rayon::current_num_threads());
         let sample = Sample::draw(keys, table);
-        let (groups, rows_each) = (sample.likely_groups().min(rows), rows / workers);
+        let groups = sample.likely_groups().min(rows);
+        let least_rows = if groups > MANY_GROUPS { ROWS_PER_WORKER / 4 } else { ROWS_PER_WORKER };
+        let workers = (rows / least_rows).clamp(1, rayon::current_num_threads());
+        let rows_each = rows / workers;
         // With several workers, each one's groups have to be merged again.
         let most_local = MOST_LOCAL_GROUPS.min(if workers > 1 { rows_each / 4 } else { rows });
         let local_slots = if groups <= most_local {
@@ -45,7 +48,7 @@ impl Plan {
         // Scattering slows down beyond 256 partitions, so it takes a sure need to have more.
         let partitions = (sample.most_groups(rows) >> 11).min(256).max(groups >> 14);
         let partition_bits = partitions.max(4 * workers).min(1 << 10).next_power_of_two().ilog2();
-        let morsel = (rows / (4 * workers)).clamp(1 << 13, Self::LONGEST_MORSEL);
+        let morsel = (rows / (4 * workers)).clamp(least_rows / 2, Self::LONGEST_MORSEL);
         Self { rows, workers, morsel, groups, local_slots, partition_bits }
     }
 
