@@ -21,6 +21,7 @@ mod verdict;
 pub use caveats::virtual_adapter;
 pub use contest::{duel, opponent_regime, opponents};
 pub use doubt::in_doubt;
+pub use estimate::median;
 pub use paired::{Conclusion, Round, Subject, Trial};
 pub use refine::next_points;
 pub use roofline::{Ceiling, Roofline, roofline};

@@ -9,7 +9,7 @@ use super::lineup::{find_project, hold, suites_within};
 use super::selection::{Planned, Selection};
 use crate::baseline::{Built, Layout, Project, PythonPath, Source};
 use crate::measure::{self, Crew, Interrupted, Launch};
-use crate::model::{Bench, Commit, Machine};
+use crate::model::{Bench, Commit, CustomOp, Machine};
 use crate::report::text::one_line;
 use crate::suite;
 
@@ -92,7 +92,8 @@ impl<'a> Past<'a> {
             }
         }
         benches.retain(|bench| {
-            ops.iter().any(|op| op.name == bench.template.op)
+            let op = &bench.template.op;
+            (op == CustomOp::NAME || ops.iter().any(|known| known.name == *op))
                 && (bench.template.declares_code() || !self.is_declared_only())
         });
         ensure!(!benches.is_empty(), "it has none of the benches' code");

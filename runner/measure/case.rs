@@ -189,11 +189,25 @@ impl<'a, 'm> Visit<'a, 'm> {
     /// Returns whether the series survived it.
     pub fn turn(&mut self, index: usize) -> Result<bool> {
         let series = self.case.result.series[index].id.clone();
-        let Some(block) = self.ask(index, &Request::Sample { series }, "while sampling")? else {
-            return Ok(false);
-        };
+        let request = Request::Sample { series, brief: false };
+        let Some(block) = self.ask(index, &request, "while sampling")? else { return Ok(false) };
         self.case.result.series[index].blocks.push(Block { process: self.process, ..block });
         Ok(true)
+    }
+
+    /// The log of a call's time in a brief turn, which is not kept; nothing if the series failed.
+    pub fn glance(&mut self, index: usize) -> Result<Option<f64>> {
+        let series = self.case.result.series[index].id.clone();
+        let request = Request::Sample { series, brief: true };
+        let block = self.ask::<Block>(index, &request, "while sampling")?;
+        Ok(block.and_then(|block| {
+            analysis::median(block.samples_ns.iter().map(|&ns| f64::from(ns).ln()))
+        }))
+    }
+
+    /// The log of a call's time, by this process's full turns.
+    pub fn log_time(&self, index: usize) -> Option<f64> {
+        analysis::process_log(&self.case.result.series[index], self.process)
     }
 
     pub fn profile(&mut self) -> Result<bool> {

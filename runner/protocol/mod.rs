@@ -61,6 +61,9 @@ pub enum Request {
     /// Gives a series a turn. Replies with a [`Block`](crate::model::Block).
     Sample {
         series: SeriesId,
+        /// About a millisecond will do, since another worker's turn is to be matched with it.
+        #[serde(default)]
+        brief: bool,
     },
     /// Replies with a [`Profile`].
     Profile {

@@ -11,9 +11,9 @@ use rayon::ThreadPool;
 use super::local::Local;
 use super::peer::{self, Peers, Remote};
 use super::timing::{Pace, Subject, Timed};
-use super::{folder, plan};
+use super::{folder, plan, pools};
 use crate::data::Data;
-use crate::model::{Block, Cache, Case, Checked, Cost, Regime, SeriesId};
+use crate::model::{Block, Cache, Case, Checked, Cost, Regime, SeriesId, Side};
 use crate::op::{Caller, Devices, Inputs, Operator, Skip};
 use crate::protocol::Profile;
 
@@ -137,6 +137,13 @@ impl Loaded {
 
     pub fn sample(&mut self, series: &SeriesId, means: &mut Means) -> Result<Block> {
         self.timed(series, means, |timed| timed.turn())
+    }
+
+    pub fn glance(&mut self, series: &SeriesId, means: &mut Means) -> Result<Block> {
+        let is_alone = series.side == Side::Cpu && series.threads == 1;
+        self.timed(series, means, |timed| {
+            if is_alone { pools::on_last_core(|| timed.glance()) } else { timed.glance() }
+        })
     }
 
     pub fn profile(&mut self, series: &SeriesId, means: &mut Means) -> Result<Profile> {

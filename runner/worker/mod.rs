@@ -103,7 +103,8 @@ impl Worker<'_> {
             Request::Check { series, brief: true } => {
                 self.with_series(&series, Loaded::check_briefly)?
             }
-            Request::Sample { series } => {
+            Request::Sample { series, brief: true } => self.with_series(&series, Loaded::glance)?,
+            Request::Sample { series, brief: false } => {
                 self.awake(&series)?.with_series(&series, Loaded::sample)?
             }
             Request::Profile { series } => {

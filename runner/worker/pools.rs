@@ -26,6 +26,27 @@ impl Pools {
     }
 }
 
+/// A virtual machine's cores each have a speed of their own, so two workers must use the same one.
+#[cfg(target_os = "linux")]
+pub fn on_last_core<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+    let Ok(allowed) = sched_getaffinity(None) else { return work() };
+    let mut last = CpuSet::new();
+    (0..CpuSet::MAX_CPU).rfind(|&core| allowed.is_set(core)).inspect(|&core| last.set(core));
+    // A sandbox may refuse, which only adds noise.
+    _ = sched_setaffinity(None, &last);
+    let done = work();
+    _ = sched_setaffinity(None, &allowed);
+    done
+}
+
+/// macOS does not let a thread choose its core.
+#[cfg(not(target_os = "linux"))]
+pub fn on_last_core<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    work()
+}
+
 /// A CI service's threads may otherwise be kept to a Mac's efficiency cores.
 fn prefer_fast_cores() {
     #[cfg(target_os = "macos")]

@@ -10,6 +10,9 @@ use crate::model::{Block, Phases};
 const TURN: Duration = Duration::from_millis(6);
 const MOST_SAMPLES: usize = 30;
 
+/// A brief turn samples for this long, after half as long of calls that it drops.
+const GLANCE: Duration = Duration::from_micros(500);
+
 /// Calls of this length hide what the previous turn left in caches and clocks, and cost too much
 /// to throw away.
 const LONG_CALL_NS: f64 = 30e6;
@@ -94,6 +97,17 @@ impl Timed<'_> {
         };
         let (start, batch, mut samples) = (Instant::now(), self.subject.batch(call_ns), Vec::new());
         while samples.len() < 3 || (samples.len() < MOST_SAMPLES && start.elapsed() < TURN) {
+            samples.push(self.sample(batch)?);
+        }
+        Ok(self.block(samples))
+    }
+
+    /// A turn so short that the machine's speed hardly changes before the other worker's.
+    pub fn glance(&mut self) -> Result<Block> {
+        let Some(usual) = self.pace.call_ns.filter(|_| !self.spaced) else { return self.turn() };
+        let call_ns = self.run_for(GLANCE / 2, usual)?;
+        let (start, batch, mut samples) = (Instant::now(), self.subject.batch(call_ns), Vec::new());
+        while samples.is_empty() || start.elapsed() < GLANCE {
             samples.push(self.sample(batch)?);
         }
         Ok(self.block(samples))

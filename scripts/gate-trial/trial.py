@@ -59,12 +59,11 @@ fn sum_once(thread: Thread) {
 """
 EDITS = {
     "base": dead_code("runner/model/units.rs", 1),
-    "edit-a": dead_code("runner/data/generate.rs", 37),
-    "edit-b": dead_code("runner/kernels/hash.rs", 211),
+    "edit": dead_code("runner/data/generate.rs", 37),
     "rust": Edit("runner/ops/sum/cpu.rs", '        cx.out.set_scalar("sum", sum);', RUST_PLANT),
     "wgsl": Edit("shaders/sum/sum.wgsl", "    const TILE = 4u * THREADS;", WGSL_PLANT),
 }
-UNRELATED = ["base", "edit-a", "edit-b"]
+UNRELATED = ["base", "edit"]
 # The series that each plant slows most.
 PLANTED = {"rust": ("sum", "simd_1t", "host"), "wgsl": ("sum", "subgroup", "resident")}
 
@@ -164,7 +163,7 @@ def repeat(args: argparse.Namespace) -> None:
 
 def criterion(args: argparse.Namespace) -> None:
     clone, programs = args.folder / "clone", []
-    for name in UNRELATED[:2]:
+    for name in UNRELATED:
         git(clone, "switch", "-q", name)
         build = ["cargo", "bench", "-p", "gate-trial", "--no-run", "--message-format=json"]
         lines = subprocess.check_output(build, cwd=clone, text=True).splitlines()

@@ -150,7 +150,9 @@ impl Call<'_> {
         let Shape { rows, dim, queries } = self.search.shape;
         queries.min(match self.candidates {
             Some(_) => 1,
-            None if rows <= FEW_ROWS => queries.div_ceil(threads).next_multiple_of(MOST_LANES).min(64),
+            None if rows <= FEW_ROWS => {
+                queries.div_ceil(threads).next_multiple_of(MOST_LANES).min(64)
+            }
             None if rows * dim <= CACHED_COMPONENTS => 64,
             None => 256,
         })

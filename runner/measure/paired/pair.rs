@@ -6,7 +6,8 @@ use std::mem;
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::{Crews, Sides, Terms, turns};
+use super::turns::{self, Readings};
+use super::{Crews, Sides, Terms};
 use crate::analysis::{Round, Subject, Trial, process_log};
 use crate::measure::case::{Measuring, PROCESSES, Visit, forget};
 use crate::measure::{Crew, Interrupted, PlannedCase};
@@ -109,14 +110,16 @@ impl<'a> CasePair<'a> {
             .and_then(|()| self.measure_pairs(&mut crews.paired, process, &pairs));
         let reading = |&pair: &Pair| {
             let logs = self.series(pair).map(|series| process_log(series, process));
-            Some((pair.subject, logs.candidate? - logs.baseline?))
+            let of_whole_turns = logs.candidate? - logs.baseline?;
+            let alternated = measured.as_ref().ok()?.get(&pair.series.candidate);
+            Some((pair.subject, alternated.copied().unwrap_or(of_whole_turns)))
         };
         let readings = pairs.iter().filter_map(reading).collect();
         // Those times are unchecked, or another build's.
         if measured.is_err() || round.second_layout {
             self.results.as_mut().map(|result| forget(result, process));
         }
-        measured.map(|()| readings)
+        measured.map(|_| readings)
     }
 
     fn measure_pairs(
@@ -124,13 +127,14 @@ impl<'a> CasePair<'a> {
         crews: &mut Sides<Crew>,
         process: u32,
         pairs: &[Pair],
-    ) -> Result<()> {
+    ) -> Result<Readings> {
         let series: Vec<_> = pairs.iter().map(|pair| pair.series).collect();
         let together = self.fit_together();
         self.measuring(crews, |sides, made| match made {
             Some(made) if together => turns::side_by_side(sides, process, &made.versions, series),
-            Some(made) => turns::one_at_a_time(sides, process, &made.versions, &series),
-            None => Ok(()),
+            Some(made) => turns::one_at_a_time(sides, process, &made.versions, &series)
+                .map(|()| Readings::new()),
+            None => Ok(Readings::new()),
         })
     }
 

@@ -1,38 +1,49 @@
 //! One case's share of a round: the two workers take turns, series by series.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
+use statrs::statistics::Statistics;
 
 use super::Sides;
+use crate::analysis::median;
 use crate::data::generate::{self, Rng};
 use crate::measure::case::{Measuring, Visit, forget};
 
-/// The turns that each side gets at a series, with the longest call that gets each.
-const TURNS_NS: [f32; 2] = [f32::INFINITY, 3e6];
+/// Brief turns go on until the standard error of their ratios is this small, or for this long.
+const PRECISION: f64 = 0.015;
+const MOST_GLANCING: Duration = Duration::from_millis(40);
+
+/// Longer calls get only their full turn.
+const LONGEST_GLANCE_NS: f32 = 10e6;
+
+/// The log of the candidate's time over the baseline's, by the series' place in the candidate.
+pub type Readings = HashMap<usize, f64>;
 
 pub fn side_by_side(
     mut sides: Sides<&mut Measuring>,
     process: u32,
     versions: &[PathBuf],
     mut pairs: Vec<Sides<usize>>,
-) -> Result<()> {
+) -> Result<Readings> {
     let mut rng = order(sides.candidate, process);
     loop {
         let is_ok = |(side, index): (&&mut Measuring, usize)| side.result.series[index].is_ok();
         pairs.retain(|&pair| sides.as_ref().zip(pair).map(is_ok).both());
         if pairs.is_empty() {
-            return Ok(());
+            return Ok(Readings::new());
         }
         let mut visits = visits(sides.as_mut().map(|side| &mut **side), process, versions, &pairs);
-        let lasted = at_once(&mut visits, |visit| visit.check("before sampling"))?
-            && take_turns(&mut visits, pairs.clone(), &mut rng)?
+        if at_once(&mut visits, |visit| visit.check("before sampling"))?
+            && let Some(readings) = take_turns(&mut visits, pairs.clone(), &mut rng)?
             && visits.as_mut().map(Visit::profile).transpose()?.both()
-            && at_once(&mut visits, |visit| visit.check("after sampling"))?;
-        if lasted {
-            return visits.at_once(Visit::unload).transpose().map(drop);
+            && at_once(&mut visits, |visit| visit.check("after sampling"))?
+        {
+            return visits.at_once(Visit::unload).transpose().map(|_| readings);
         }
         // A failure replaces one worker. The other goes too, so that the two stay alike.
         for side in sides.as_mut().in_order(false) {
@@ -74,26 +85,48 @@ fn at_once(visits: &mut Sides<Visit>, step: fn(&mut Visit) -> Result<bool>) -> R
     Ok(visits.as_mut().at_once(step).transpose()?.both())
 }
 
-/// Returns whether every series survived.
+/// Nothing unless every series survived.
 fn take_turns(
     visits: &mut Sides<Visit>,
     mut pairs: Vec<Sides<usize>>,
     rng: &mut Rng,
-) -> Result<bool> {
+) -> Result<Option<Readings>> {
     pairs.shuffle(rng);
+    let mut readings = Readings::new();
     for pair in pairs {
-        let candidate_first = rng.random();
-        for longest_ns in TURNS_NS {
-            let is_short = |(visit, index): (&Visit, usize)| visit.is_within(index, longest_ns);
-            if !visits.as_ref().zip(pair).map(is_short).both() {
-                break;
-            }
-            for (visit, index) in visits.as_mut().zip(pair).in_order(candidate_first) {
-                if !visit.turn(index)? {
-                    return Ok(false);
-                }
-            }
+        let Some(log_ratio) = alternate(visits, pair, rng)? else { return Ok(None) };
+        readings.insert(pair.candidate, log_ratio);
+    }
+    Ok(Some(readings))
+}
+
+/// A full turn each, which warms up and is stored; then brief ones, until their ratios agree. A
+/// shared machine's speed can change by half within 10 ms, so only neighbouring turns are compared.
+fn alternate(visits: &mut Sides<Visit>, pair: Sides<usize>, rng: &mut Rng) -> Result<Option<f64>> {
+    for (visit, index) in visits.as_mut().zip(pair).in_order(rng.random()) {
+        if !visit.turn(index)? {
+            return Ok(None);
         }
     }
-    Ok(true)
+    let ratio = |logs: Sides<Option<f64>>| Some(logs.candidate? - logs.baseline?);
+    let full = visits.as_ref().zip(pair).map(|(visit, index)| visit.log_time(index));
+    let mut ratios = Vec::from_iter(ratio(full));
+    let is_short = |(visit, index): (&Visit, usize)| visit.is_within(index, LONGEST_GLANCE_NS);
+    let (is_short, start) = (visits.as_ref().zip(pair).map(is_short).both(), Instant::now());
+    while is_short && start.elapsed() < MOST_GLANCING && !agree(&ratios) {
+        let mut logs = Sides::default();
+        let turns = visits.as_mut().zip(pair).zip(logs.as_mut());
+        for ((visit, index), log) in turns.in_order(rng.random()) {
+            *log = visit.glance(index)?;
+            if log.is_none() {
+                return Ok(None);
+            }
+        }
+        ratios.extend(ratio(logs));
+    }
+    Ok(Some(median(ratios).unwrap_or(f64::NAN)))
+}
+
+fn agree(ratios: &[f64]) -> bool {
+    ratios.len() >= 4 && ratios.std_dev() < PRECISION * (ratios.len() as f64).sqrt()
 }
