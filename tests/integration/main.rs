@@ -10,6 +10,7 @@ mod faults;
 mod history;
 mod layers;
 mod made_up;
+mod manual;
 mod ops;
 mod outside;
 mod project;

@@ -33,7 +33,8 @@ fn a_signal_leaves_no_build_running_and_no_cache_entry() {
         workers(&Project::find(Path::new(&folder)).unwrap(), "HEAD");
         return;
     }
-    for signal in [Signal::KILL, Signal::INT] {
+    // Not INT, which a test that was started in the background ignores.
+    for signal in [Signal::KILL, Signal::TERM] {
         let repo = Scratch::empty();
         let pid_file = repo.outside("pid");
         let stall = format!("sleep 60 & echo $! >\"{}\"; wait", pid_file.display());

@@ -47,7 +47,8 @@ pub fn sift() -> Option<(Files, Vec<toml::Value>)> {
 
 fn generated(case: &Case, files: &Files) -> Data {
     let source = Source { files, scratch: &std::env::temp_dir() };
-    REGISTRY.get("l2").unwrap().op.generate(case, &source).unwrap()
+    let case = case.clone().with("near_duplicates", true);
+    REGISTRY.get("l2").unwrap().op.generate(&case, &source).unwrap()
 }
 
 fn distances(values: &[f32]) -> Data {
