@@ -35,18 +35,14 @@ def timed(folder: Path, *command: str) -> tuple[float, int]:
         if status != 0:
             log.seek(0)
             sys.exit(f"{' '.join(command)} failed:\n{log.read().decode()}")
-    return time.perf_counter() - start, usage.ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def commits(folder: Path, count: int) -> list[str]:
     entry = "commit refs/heads/main\ncommitter a <a@example.com> {} +0000\ndata 0\n\n"
     stream = "".join(entry.format(EPOCH + 3600 * at) for at in range(count))
     timed(folder, "git", "init", "--initial-branch=main")
-    subprocess.run(
-        ["git", "fast-import", "--quiet"], cwd=folder, input=stream.encode(), check=True
-    )
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input=stream.encode(), check=True)
     listing = ["git", "rev-list", "--reverse", "main"]
     return subprocess.check_output(listing, cwd=folder, text=True).split()
 
@@ -90,12 +86,7 @@ def pattern(binary: str, folder: Path) -> str:
         "subject": "",
     }
     run["info"] |= {"id": "@text", "started": "@text", "commit": commit, "dirty": False}
-    return (
-        json.dumps(document)
-        .replace("%", "%%")
-        .replace('"@ns"', "%.1f")
-        .replace("@text", "%s")
-    )
+    return json.dumps(document).replace("%", "%%").replace('"@ns"', "%.1f").replace("@text", "%s")
 
 
 def run_files(text: str, hashes: list[str]) -> Iterator[bytes]:
@@ -105,13 +96,9 @@ def run_files(text: str, hashes: list[str]) -> Iterator[bytes]:
         if at % 40 == 20:
             for slower in rng.sample(range(len(levels)), 20):
                 levels[slower] *= rng.choice([0.85, 1.2])
-        when = datetime.fromtimestamp(EPOCH + 3600 * at, UTC).strftime(
-            "%Y-%m-%dT%H:%M:%SZ"
-        )
+        when = datetime.fromtimestamp(EPOCH + 3600 * at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         times = [level * rng.lognormvariate(0, 0.02) for level in levels]
-        yield gzip.compress(
-            (text % (f"run-{at}", when, commit, when, *times)).encode(), 1
-        )
+        yield gzip.compress((text % (f"run-{at}", when, commit, when, *times)).encode(), 1)
 
 
 def look(binary: str, folder: Path, label: str) -> tuple[float, int]:

@@ -111,7 +111,9 @@ fn alternate(visits: &mut Sides<Visit>, pair: Sides<usize>, rng: &mut Rng) -> Re
     let ratio = |logs: Sides<Option<f64>>| Some(logs.candidate? - logs.baseline?);
     let full = visits.as_ref().zip(pair).map(|(visit, index)| visit.log_time(index));
     let mut ratios = Vec::from_iter(ratio(full));
-    let is_short = |(visit, index): (&Visit, usize)| visit.is_within(index, LONGEST_GLANCE_NS);
+    let is_short = |(visit, index): (&Visit, usize)| {
+        visit.is_within(index, LONGEST_GLANCE_NS) && !visit.crowds_the_cache(index)
+    };
     let (is_short, start) = (visits.as_ref().zip(pair).map(is_short).both(), Instant::now());
     while is_short && start.elapsed() < MOST_GLANCING && !agree(&ratios) {
         let mut logs = Sides::default();
