@@ -28,12 +28,12 @@ def _bound(case: Case, end: str, dtype: Any) -> Any:
     return np.array(words).astype(np.uint32).view(dtype)[0]
 
 
-def passes(case: Case, values: Any) -> Any:
-    """A filter's mask, in any library whose arrays compare with numbers."""
+def mask_of(case: Case, values: Any) -> Callable[[], Any]:
+    """What makes a filter's mask, in any library whose arrays compare with numbers."""
     low, high = (end if end is None else end.item() for end in bounds(case))
     if low is None:
-        return values <= high
-    return values >= low if high is None else (values >= low) & (values <= high)
+        return lambda: values <= high
+    return lambda: values >= low if high is None else (values >= low) & (values <= high)
 
 
 def each(result: Any, convert: Callable[[Any], Any]) -> Any:

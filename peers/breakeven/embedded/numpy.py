@@ -25,9 +25,10 @@ def total(case: Case) -> Call:
 @peer.op("filter")
 def between(case: Case) -> Call:
     values = case.inputs["values"]
+    mask = _formats.mask_of(case, values)
     if case.params["output"] == "count":
-        return Call(lambda: np.count_nonzero(_formats.passes(case, values)), _formats.count)
-    return Call(lambda: {"values": values.compress(_formats.passes(case, values))})
+        return Call(lambda: np.count_nonzero(mask()), _formats.count)
+    return Call(lambda: {"values": values.compress(mask())})
 
 
 @peer.op("l2")

@@ -26,7 +26,7 @@ def total(case: Case) -> Call:
 @peer.op("filter")
 def between(case: Case) -> Call:
     values = pl.col("values")
-    passes = _formats.passes(case, values)
+    passes = _formats.mask_of(case, values)()
     if case.params["output"] == "count":
         query = frame(case, "values").select(passes.sum())
         return Call(query.collect, lambda result: _formats.count(result.item()))

@@ -49,9 +49,10 @@ def total(case: Case) -> Call:
 @peer.op("filter")
 def between(case: Case) -> Call:
     values = case.inputs["values"]
+    mask = _formats.mask_of(case, values)
     if case.params["output"] == "count":
-        return Call(lambda: _formats.passes(case, values).count_nonzero(), _formats.count)
-    return Call(lambda: values[_formats.passes(case, values)], lambda kept: {"values": kept})
+        return Call(lambda: mask().count_nonzero(), _formats.count)
+    return Call(lambda: values[mask()], lambda kept: {"values": kept})
 
 
 @peer.op("l2", skip=_formats.without_duplicates)
