@@ -13,7 +13,7 @@ use super::planning::setup_timeout;
 use super::{Crew, Interrupted, PlannedCase};
 use crate::analysis;
 use crate::data::generate::{self, Rng};
-use crate::model::{Bench, Block, CaseResult, Checked, Machine, Regime, Status};
+use crate::model::{Bench, Block, CaseResult, Checked, Machine, Status};
 use crate::protocol::{Materialized, Profile, Request};
 
 /// Every series is measured in this many processes, and those in doubt in up to the most.
@@ -198,9 +198,8 @@ impl<'a, 'm> Visit<'a, 'm> {
     /// Whether a series reads so much that two workers would evict each other from the CPU's cache.
     pub fn crowds_the_cache(&self, index: usize) -> bool {
         let Measuring { planned, machine, result, .. } = &*self.case;
-        let is_on_device =
-            matches!(result.series[index].id.regime, Regime::Resident | Regime::Chained);
-        !is_on_device && planned.plan.cost.bytes() > machine.cpu.cache_bytes.unwrap_or(16 << 20) / 4
+        !result.series[index].id.regime.is_on_device()
+            && planned.plan.cost.bytes() > machine.cpu.cache_bytes.unwrap_or(16 << 20) / 4
     }
 
     /// The log of a call's time in a brief turn, which is not kept; nothing if the series failed.

@@ -35,6 +35,11 @@ impl Regime {
     /// The GPU's regimes, hardest to win first.
     pub const GPU: [Self; 3] = [Self::Transfer, Self::Resident, Self::Chained];
 
+    /// Whether calls read the stored inputs from the device's memory.
+    pub fn is_on_device(self) -> bool {
+        matches!(self, Self::Resident | Self::Chained)
+    }
+
     /// Whether preparation is on the clock.
     pub fn prepares(self) -> bool {
         matches!(self, Self::Transfer | Self::HostUnprepared)

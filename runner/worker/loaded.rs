@@ -13,7 +13,7 @@ use super::peer::{self, Peers, Remote};
 use super::timing::{Pace, Subject, Timed};
 use super::{folder, plan, pools};
 use crate::data::Data;
-use crate::model::{Block, Cache, Case, Checked, Cost, Regime, SeriesId, Side};
+use crate::model::{Block, Cache, Case, Checked, Cost, SeriesId, Side};
 use crate::op::{Caller, Devices, Inputs, Operator, Skip};
 use crate::protocol::Profile;
 
@@ -175,7 +175,7 @@ impl Loaded {
             _ if self.inputs.case.peers.contains_key(&series.variant) => {
                 Holder::Peer(series.variant.clone())
             }
-            Regime::Resident | Regime::Chained => Holder::Device,
+            regime if regime.is_on_device() => Holder::Device,
             _ => Holder::Host,
         };
         // It starts after the versions that the checks have read.

@@ -3,6 +3,7 @@
 use statrs::statistics::{Data, OrderStatistics};
 
 use super::words::{date, short, size};
+use crate::analysis::median;
 use crate::history::{Line as Series, Standing, Trends};
 use crate::model::{Direction, Occasion, Regime, Side, VerdictPoint, units};
 use crate::report::draw::{
@@ -77,14 +78,10 @@ fn figure(value: f64) -> String {
     if value.abs() < 1e4 { units::significant(value) } else { units::count(value) }
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    Data::new(Vec::from_iter(values)).median()
-}
-
 fn grouped(points: Vec<Point>) -> Vec<Point> {
     let group = |group: &[Point]| Point {
         x: (group[0].x + group[group.len() - 1].x) / 2.0,
-        y: median(group.iter().map(|point| point.y)),
+        y: median(group.iter().map(|point| point.y)).unwrap_or(f64::NAN),
         interval: [
             group.iter().map(|point| point.interval[0]).fold(f64::INFINITY, f64::min),
             group.iter().map(|point| point.interval[1]).fold(f64::NEG_INFINITY, f64::max),
@@ -99,7 +96,8 @@ fn levels(series: &Series) -> Option<Line> {
     let steps = series.shifts.iter().filter(|shift| !shift.is_drift).map(|shift| shift.step.at);
     let edges: Vec<_> = [0].into_iter().chain(steps).chain([series.points.len()]).collect();
     let level = |pair: &[usize]| {
-        let y = median(series.points[pair[0]..pair[1]].iter().map(|point| point.value));
+        let y = median(series.points[pair[0]..pair[1]].iter().map(|point| point.value))
+            .unwrap_or(f64::NAN);
         [pair[0], pair[1]].map(|edge| Point::exact(edge as f64 - 0.5, y))
     };
     let points = edges.windows(2).filter(|pair| pair[0] < pair[1]).flat_map(level).collect();
