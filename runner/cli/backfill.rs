@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Outcome {
         // The first commit that builds says what the benches are, and what machine this is.
         let today = match &mut today {
             Some(today) => today,
-            unknown => match or_step_over(&commit, past.version(&commit))? {
+            unknown => match or_step_over(&commit, past.ready(&commit))? {
                 Some(version) => unknown.insert(past.benches(&version)?),
                 None => {
                     tally.stepped_over += 1;
@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> Outcome {
             break;
         }
 
-        let planned = past.version(&commit).and_then(|it| Ok((past.plan(&it, &today.0)?, it)));
+        let planned = past.ready(&commit).and_then(|it| Ok((past.plan(&it, &today.0)?, it)));
         let Some((planned, _version)) = or_step_over(&commit, planned)? else {
             tally.stepped_over += 1;
             continue;

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::exit::{Exit, Outcome, failed};
-use super::past::{Past, Version, describe, or_step_over};
+use super::past::{Past, Ready, describe, or_step_over};
 use super::selection::{Planned, Selection};
 use crate::baseline::Layout;
 use crate::history::Bisection;
@@ -34,9 +34,9 @@ pub fn run(args: &Args) -> Outcome {
     let mut hashes = past.project.range(&format!("{}..{}", args.good, args.bad))?;
     hashes.insert(0, commit(&args.good)?.hash);
 
-    let mut bad = past.version(&commit(&args.bad)?)?;
+    let mut bad = past.ready(&commit(&args.bad)?)?;
     let (benches, _) = past.benches(&bad)?;
-    let mut good = past.version(&commit(&args.good)?)?;
+    let mut good = past.ready(&commit(&args.good)?)?;
     let judge = Judge { past: &past, benches };
     let changes = judge.compare(Sides { baseline: &mut good, candidate: &mut bad }, None)?;
     let lead = surest_regression(changes).with_context(|| {
@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> Outcome {
             describe(&commit)
         ));
         let tried = past
-            .version(&commit)
+            .ready(&commit)
             .and_then(|mut version| Ok((judge.is_bad(&mut good, &mut version, &lead)?, version)));
         let tried = or_step_over(&commit, tried)?;
         bisection.record(at, tried.as_ref().map(|(is_bad, _)| *is_bad));
@@ -119,12 +119,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// Whether a version has more than half of the whole slow-down.
-    fn is_bad(
-        &self,
-        good: &mut Version,
-        version: &mut Version,
-        lead: &SeriesChange,
-    ) -> Result<bool> {
+    fn is_bad(&self, good: &mut Ready, version: &mut Ready, lead: &SeriesChange) -> Result<bool> {
         let halfway = lead.ratio.unwrap_or(1.0).sqrt();
         let mut lean = 0.0;
         for _ in 0..MOST_COMPARISONS {
@@ -139,7 +134,7 @@ impl Judge<'_> {
         Ok(lean > 0.0)
     }
 
-    fn change(&self, versions: Sides<&mut Version>, lead: &SeriesChange) -> Result<SeriesChange> {
+    fn change(&self, versions: Sides<&mut Ready>, lead: &SeriesChange) -> Result<SeriesChange> {
         let changes = self.compare(versions, Some(lead))?;
         let change = changes.into_iter().find(|change| change.series == lead.series);
         let change = change.context("it lacks the series")?;
@@ -151,7 +146,7 @@ impl Judge<'_> {
     /// On every case, or only on that of `lead`.
     fn compare(
         &self,
-        versions: Sides<&mut Version>,
+        versions: Sides<&mut Ready>,
         lead: Option<&SeriesChange>,
     ) -> Result<Vec<SeriesChange>> {
         let mut benches = self.benches.clone();
@@ -171,7 +166,7 @@ impl Judge<'_> {
             acceptances: &[],
             time_limit: None,
         };
-        let programs = versions.as_ref().map(|version| version.launch.clone());
+        let programs = versions.as_ref().map(|ready| ready.launch.clone());
         let mut host = Listener { past: self.past, versions, changes: Vec::new() };
         paired::compare(&programs, terms, &mut host)?;
         Ok(host.changes)
@@ -180,7 +175,7 @@ impl Judge<'_> {
 
 struct Listener<'a> {
     past: &'a Past<'a>,
-    versions: Sides<&'a mut Version>,
+    versions: Sides<&'a mut Ready>,
     changes: Vec<SeriesChange>,
 }
 
@@ -189,7 +184,7 @@ impl Host for Listener<'_> {
 
     fn starting(&mut self, number: u32, open: usize, all: usize) -> Result<()> {
         if number.is_power_of_two() {
-            let commits = self.versions.as_ref().map(|version| &version.commit.hash);
+            let commits = self.versions.as_ref().map(|ready| &ready.version.commit.hash);
             let Sides { baseline, candidate } = commits;
             super::note(&format!(
                 "  {candidate:.10} against {baseline:.10}, round {number}: {open} of {all} series"
@@ -204,6 +199,9 @@ impl Host for Listener<'_> {
     }
 
     fn second_layout(&mut self) -> Result<Sides<Launch>> {
-        self.versions.as_mut().map(|version| self.past.build(version, Layout::Second)).transpose()
+        self.versions
+            .as_mut()
+            .map(|ready| ready.version.program.launch(&self.past.project, Layout::Second))
+            .transpose()
     }
 }

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, anyhow};
 use super::exit::{Outcome, bad_input, failed};
 use super::report::Places;
 use super::selection::Selection;
-use crate::baseline::{self, Built, Layout, Project, PythonPath, Source};
+use super::version::{Program, Version};
+use crate::baseline::{self, Layout, Project};
 use crate::measure::paired::Sides;
 use crate::measure::{Crew, Launch};
 use crate::model::{Acceptance, Bench, Catalog, Comparison, Machine};
@@ -43,15 +44,9 @@ pub struct Lineup {
 /// What a baseline that is a commit brings with it.
 struct Checkout {
     project: Project,
-    baseline: Source,
-    /// The project's folder, as the baseline has it.
-    folder: PathBuf,
-    /// The working tree's folders from which the baseline's peers import too.
-    shared: Vec<PathBuf>,
+    baseline: Version,
     /// The working tree, if the candidate is to be built from it.
-    candidate: Option<Source>,
-    /// Keeps them in the cache.
-    built: Vec<Built>,
+    candidate: Option<Program>,
 }
 
 impl Lineup {
@@ -65,7 +60,7 @@ impl Lineup {
             Ok(Launch { program: program.map_err(bad_input)?, ..this_program.clone() })
         };
         let candidate = given("--candidate-bin", &choice.candidate_bin, &this_program)?;
-        let mut baseline = given("--baseline-bin", &choice.baseline_bin, &candidate)?;
+        let baseline = given("--baseline-bin", &choice.baseline_bin, &candidate)?;
 
         let mut checkout = None;
         if choice.self_test {
@@ -84,16 +79,11 @@ impl Lineup {
             };
             super::note(&format!("The baseline is {}: {}", comparison.label, commit.subject));
             comparison.flags.extend(["--baseline".into(), commit.hash.clone()]);
-            let source = project.source(&commit)?;
             let is_built = project.recipe().is_some() && choice.candidate_bin.is_none();
-            let snapshot = || project.snapshot(&[&places.out, &places.db]);
-            let candidate = is_built.then(snapshot).transpose()?;
-            let folder = project.unpack(&source)?;
-            let PythonPath { value, shared } = PythonPath::within(&project, &folder)?;
-            baseline.python_path = value;
-            let built = Vec::new();
-            checkout =
-                Some(Checkout { project, baseline: source, folder, shared, candidate, built });
+            let snapshot = is_built.then(|| project.snapshot(&[&places.out, &places.db]));
+            let candidate = snapshot.transpose()?.map(|it| Program::new(it, candidate.clone()));
+            let baseline = Version::unpack(&project, &commit, &baseline)?;
+            checkout = Some(Checkout { project, baseline, candidate });
             comparison.commit = Some(commit);
         }
         Ok(Self { comparison, ready: Sides { baseline, candidate }, checkout })
@@ -125,18 +115,14 @@ impl Lineup {
 
     pub fn candidate(&mut self, layout: Layout) -> Result<Launch> {
         match &mut self.checkout {
-            Some(Checkout { project, candidate: Some(source), built, .. }) => {
-                Ok(hold(project.build(source, layout)?, &self.ready.candidate, built))
-            }
+            Some(Checkout { project, candidate: Some(tree), .. }) => tree.launch(project, layout),
             _ => Ok(self.ready.candidate.clone()),
         }
     }
 
     pub fn baseline(&mut self, layout: Layout) -> Result<Launch> {
         match &mut self.checkout {
-            Some(Checkout { project, baseline, built, .. }) if project.recipe().is_some() => {
-                Ok(hold(project.build(baseline, layout)?, &self.ready.baseline, built))
-            }
+            Some(Checkout { project, baseline, .. }) => baseline.program.launch(project, layout),
             _ => Ok(self.ready.baseline.clone()),
         }
     }
@@ -157,7 +143,9 @@ impl Lineup {
         catalogs: &Sides<Catalog>,
         benches: &[Bench],
     ) -> (Vec<Bench>, Vec<String>) {
-        let Some(Checkout { project, folder, shared, .. }) = &self.checkout else {
+        let Some(Checkout { project, baseline: Version { folder, shared, .. }, .. }) =
+            &self.checkout
+        else {
             return (benches.into(), Vec::new());
         };
         let Some(names) = suites_within(project, selection) else { return Default::default() };
@@ -202,7 +190,7 @@ impl Lineup {
     }
 
     pub fn in_force(&self, acceptances: Vec<Acceptance>) -> Vec<Acceptance> {
-        let folder = self.checkout.as_ref().map(|checkout| &*checkout.folder);
+        let folder = self.checkout.as_ref().map(|checkout| &*checkout.baseline.folder);
         suite::accepted::in_force(acceptances, &self.comparison, folder)
     }
 }
@@ -223,10 +211,4 @@ pub fn suites_within(project: &Project, selection: &Selection) -> Option<Vec<Str
     };
     let names: Vec<_> = selection.suites.iter().filter_map(within).collect();
     (!names.is_empty() || selection.suites.is_empty()).then_some(names)
-}
-
-pub fn hold(built: Built, like: &Launch, held: &mut Vec<Built>) -> Launch {
-    let (program, stamp) = (built.program.clone(), Some(built.stamp.clone()));
-    held.push(built);
-    Launch { program, stamp, ..like.clone() }
 }

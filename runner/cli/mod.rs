@@ -25,6 +25,7 @@ mod schema;
 mod selection;
 mod sync;
 mod table;
+mod version;
 
 use std::ffi::OsString;
 use std::io::Write;

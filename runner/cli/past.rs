@@ -1,13 +1,12 @@
 //! Measuring past commits: today's benches, on each commit's own code.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, anyhow, ensure};
 
 use super::exit::{Outcome, failed};
-use super::lineup::{find_project, hold, suites_within};
+use super::lineup::{find_project, suites_within};
 use super::selection::{Planned, Selection};
-use crate::baseline::{Built, Layout, Project, PythonPath, Source};
+use super::version::Version;
+use crate::baseline::{Layout, Project};
 use crate::measure::{self, Crew, Interrupted, Launch};
 use crate::model::{Bench, Commit, CustomOp, Machine};
 use crate::report::text::one_line;
@@ -20,13 +19,9 @@ pub struct Past<'a> {
 }
 
 /// A commit that is ready to be measured.
-pub struct Version {
-    pub commit: Commit,
+pub struct Ready {
+    pub version: Version,
     pub launch: Launch,
-    /// The project's folder, as the commit has it.
-    folder: PathBuf,
-    source: Source,
-    built: Vec<Built>,
 }
 
 impl<'a> Past<'a> {
@@ -40,26 +35,13 @@ impl<'a> Past<'a> {
         self.project.recipe().is_none()
     }
 
-    pub fn version(&self, commit: &Commit) -> Result<Version> {
-        let source = self.project.source(commit)?;
-        let folder = self.project.unpack(&source)?;
-        let python_path = PythonPath::within(&self.project, &folder)?.value;
-        let launch = Launch { python_path, ..self.this_program.clone() };
-        let mut version =
-            Version { commit: commit.clone(), launch, folder, source, built: Vec::new() };
-        if !self.is_declared_only() {
-            version.launch = self.build(&mut version, Layout::First)?;
-        }
-        Ok(version)
-    }
-
-    pub fn build(&self, version: &mut Version, layout: Layout) -> Result<Launch> {
-        let built = self.project.build(&version.source, layout)?;
-        Ok(hold(built, &version.launch, &mut version.built))
+    pub fn ready(&self, commit: &Commit) -> Result<Ready> {
+        let mut version = Version::unpack(&self.project, commit, &self.this_program)?;
+        Ok(Ready { launch: version.program.launch(&self.project, Layout::First)?, version })
     }
 
     /// The working tree's benches, as the newest version to be measured reads them.
-    pub fn benches(&self, newest: &Version) -> Outcome<(Vec<Bench>, Machine)> {
+    pub fn benches(&self, newest: &Ready) -> Outcome<(Vec<Bench>, Machine)> {
         let Planned { mut benches, machine, .. } =
             self.selection.plan_with(newest.launch.clone())?;
         if self.is_declared_only() {
@@ -75,8 +57,8 @@ impl<'a> Past<'a> {
     }
 
     /// Those of `today` that the version can run, with the code that it declares for them.
-    pub fn plan(&self, version: &Version, today: &[Bench]) -> Result<Planned> {
-        let mut crew = Crew::new(version.launch.clone())?;
+    pub fn plan(&self, Ready { version, launch }: &Ready, today: &[Bench]) -> Result<Planned> {
+        let mut crew = Crew::new(launch.clone())?;
         let (machine, mut ops) = (crew.fingerprint()?, crew.catalog()?);
         let mut benches = today.to_vec();
         if today.iter().any(|bench| bench.template.declares_code()) {
