@@ -153,7 +153,7 @@ impl<'a, 'm> Visit<'a, 'm> {
     /// Returns whether all passed. Only the first process is held to every version of the inputs,
     /// which for small cases takes longer than the sampling.
     pub fn check(&mut self, when: &str) -> Result<bool> {
-        let (mut passed, brief) = (true, self.process != Crew::FIRST);
+        let (mut passed, brief) = (true, !self.is_first());
         for index in self.running() {
             let series = self.case.result.series[index].id.clone();
             match self.ask::<Checked>(index, &Request::Check { series, brief }, when)? {
@@ -202,25 +202,34 @@ impl<'a, 'm> Visit<'a, 'm> {
             && planned.plan.cost.bytes() > machine.cpu.cache_bytes.unwrap_or(16 << 20) / 4
     }
 
-    /// The log of a call's time in a brief turn, which is not kept; nothing if the series failed.
+    /// The log of a call's time in a brief turn; nothing if the series failed. A process's brief
+    /// turns join its last block.
     pub fn glance(&mut self, index: usize) -> Result<Option<f64>> {
         let series = self.case.result.series[index].id.clone();
         let request = Request::Sample { series, brief: true };
-        let block = self.ask::<Block>(index, &request, "while sampling")?;
-        Ok(block.and_then(|block| {
-            analysis::median(block.samples_ns.iter().map(|&ns| f64::from(ns).ln()))
-        }))
+        let Some(block) = self.ask::<Block>(index, &request, "while sampling")? else {
+            return Ok(None);
+        };
+        let log = analysis::median(block.samples_ns.iter().map(|&ns| f64::from(ns).ln()));
+        let blocks = &mut self.case.result.series[index].blocks;
+        match blocks.last_mut().filter(|last| last.process == self.process) {
+            Some(last) => last.samples_ns.extend(block.samples_ns),
+            None => blocks.push(Block { process: self.process, ..block }),
+        }
+        Ok(log)
     }
 
-    /// The log of a call's time, by this process's full turns.
+    pub fn is_first(&self) -> bool {
+        self.process == Crew::FIRST
+    }
+
+    /// The log of a call's time, by this process's turns.
     pub fn log_time(&self, index: usize) -> Option<f64> {
         analysis::process_log(&self.case.result.series[index], self.process)
     }
 
     pub fn profile(&mut self) -> Result<bool> {
-        for index in
-            self.running().into_iter().filter(|_| self.process == Crew::FIRST).collect::<Vec<_>>()
-        {
+        for index in if self.is_first() { self.running() } else { Vec::new() } {
             let request = Request::Profile { series: self.case.result.series[index].id.clone() };
             let Some(profile) = self.ask::<Profile>(index, &request, "while timing its kernels")?
             else {

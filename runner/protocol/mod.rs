@@ -16,6 +16,10 @@ use crate::model::{Case, Cost, Facts, Params, SeriesId};
 
 pub const VERSION: u32 = 1;
 
+/// Calls of this length hide what the previous turn left in caches and clocks, and cost too much
+/// to throw away.
+pub const LONG_CALL_NS: f64 = 30e6;
+
 const LONGEST_LINE: u64 = 16 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

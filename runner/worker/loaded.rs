@@ -86,6 +86,10 @@ impl Loaded {
         self.inputs.case.idle_ns.is_none()
     }
 
+    pub fn has_sampled(&self, series: &SeriesId) -> bool {
+        self.paces.get(series).is_some_and(Pace::is_known)
+    }
+
     /// Checks every version, and returns the first one's answer.
     pub fn check(&mut self, series: &SeriesId, means: &mut Means) -> Result<Checked> {
         self.check_first(self.references.len(), series, means)

@@ -103,7 +103,12 @@ impl Worker<'_> {
             Request::Check { series, brief: true } => {
                 self.with_series(&series, Loaded::check_briefly)?
             }
-            Request::Sample { series, brief: true } => self.with_series(&series, Loaded::glance)?,
+            Request::Sample { series, brief: true } => {
+                if !self.loaded.as_ref().is_some_and(|loaded| loaded.has_sampled(&series)) {
+                    self.awake(&series)?;
+                }
+                self.with_series(&series, Loaded::glance)?
+            }
             Request::Sample { series, brief: false } => {
                 self.awake(&series)?.with_series(&series, Loaded::sample)?
             }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::model::{Block, Phases};
+use crate::protocol::LONG_CALL_NS;
 
 /// A turn ends after this long, or this many samples.
 const TURN: Duration = Duration::from_millis(6);
@@ -13,9 +14,8 @@ const MOST_SAMPLES: usize = 30;
 /// A brief turn samples for this long, after half as long of calls that it drops.
 const GLANCE: Duration = Duration::from_micros(500);
 
-/// Calls of this length hide what the previous turn left in caches and clocks, and cost too much
-/// to throw away.
-const LONG_CALL_NS: f64 = 30e6;
+/// What a series' first turn drops instead, if that is brief.
+const BRIEF_WARM_UP: Duration = Duration::from_micros(1500);
 
 /// The first turn warms up in windows, until one is no faster than the one before it.
 const WARM_UP_WINDOW: Duration = Duration::from_millis(3);
@@ -33,6 +33,12 @@ const SPACED_SAMPLES: [usize; 2] = [34, 6];
 pub struct Pace {
     /// The latest time of a call, once it has warmed up.
     call_ns: Option<f64>,
+}
+
+impl Pace {
+    pub fn is_known(&self) -> bool {
+        self.call_ns.is_some()
+    }
 }
 
 /// A series' calls, in this process or in a peer's.
@@ -104,8 +110,18 @@ impl Timed<'_> {
 
     /// A turn so short that the machine's speed hardly changes before the other worker's.
     pub fn glance(&mut self) -> Result<Block> {
-        let Some(usual) = self.pace.call_ns.filter(|_| !self.spaced) else { return self.turn() };
-        let call_ns = self.run_for(GLANCE / 2, usual)?;
+        let call_ns = match self.pace.call_ns {
+            _ if self.spaced => return self.turn(),
+            Some(usual) => self.run_for(GLANCE / 2, usual)?,
+            None => {
+                let first = self.sample(1)?;
+                if first.call_ns >= LONG_CALL_NS {
+                    return Ok(self.block(vec![first]));
+                }
+                let dropped = Duration::from_nanos(first.call_ns as u64);
+                self.run_for(BRIEF_WARM_UP.saturating_sub(dropped), first.call_ns)?
+            }
+        };
         let (start, batch, mut samples) = (Instant::now(), self.subject.batch(call_ns), Vec::new());
         while samples.is_empty() || start.elapsed() < GLANCE {
             samples.push(self.sample(batch)?);

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::turns::{self, Readings};
 use super::{Crews, Sides, Terms};
-use crate::analysis::{Round, Subject, Trial, process_log};
+use crate::analysis::{Round, Subject, Trial};
 use crate::measure::case::{Measuring, PROCESSES, Visit, forget};
 use crate::measure::{Crew, Interrupted, PlannedCase};
 use crate::model::{Accepted, Bench, Case, CaseResult, Series, SeriesId, Side};
@@ -108,11 +108,8 @@ impl<'a> CasePair<'a> {
         let measured = self
             .measure_lone_series(&mut crews.apart, process)
             .and_then(|()| self.measure_pairs(&mut crews.paired, process, &pairs));
-        let reading = |&pair: &Pair| {
-            let logs = self.series(pair).map(|series| process_log(series, process));
-            let of_whole_turns = logs.candidate? - logs.baseline?;
-            let alternated = measured.as_ref().ok()?.get(&pair.series.candidate);
-            Some((pair.subject, alternated.copied().unwrap_or(of_whole_turns)))
+        let reading = |pair: &Pair| {
+            Some((pair.subject, *measured.as_ref().ok()?.get(&pair.series.candidate)?))
         };
         let readings = pairs.iter().filter_map(reading).collect();
         // Those times are unchecked, or another build's.
@@ -132,8 +129,7 @@ impl<'a> CasePair<'a> {
         let together = self.fit_together();
         self.measuring(crews, |sides, made| match made {
             Some(made) if together => turns::side_by_side(sides, process, &made.versions, series),
-            Some(made) => turns::one_at_a_time(sides, process, &made.versions, &series)
-                .map(|()| Readings::new()),
+            Some(made) => turns::one_at_a_time(sides, process, &made.versions, &series),
             None => Ok(Readings::new()),
         })
     }

@@ -10,15 +10,16 @@ use rand::{RngExt, SeedableRng};
 use statrs::statistics::Statistics;
 
 use super::Sides;
-use crate::analysis::median;
+use crate::analysis::{median, process_log};
 use crate::data::generate::{self, Rng};
 use crate::measure::case::{Measuring, Visit, forget};
+use crate::protocol::LONG_CALL_NS;
 
 /// Brief turns go on until the standard error of their ratios is this small, or for this long.
 const PRECISION: f64 = 0.015;
 const MOST_GLANCING: Duration = Duration::from_millis(40);
 
-/// Longer calls get only their full turn.
+/// Longer calls get only one turn.
 const LONGEST_GLANCE_NS: f32 = 10e6;
 
 /// The log of the candidate's time over the baseline's, by the series' place in the candidate.
@@ -55,14 +56,25 @@ pub fn side_by_side(
 
 /// For a case that two workers cannot hold at once. Drift between them then counts as noise.
 pub fn one_at_a_time(
-    sides: Sides<&mut Measuring>,
+    mut sides: Sides<&mut Measuring>,
     process: u32,
     versions: &[PathBuf],
     pairs: &[Sides<usize>],
-) -> Result<()> {
+) -> Result<Readings> {
     let candidate_first = order(sides.candidate, process).random();
-    let visits = visits(sides, process, versions, pairs);
-    visits.in_order(candidate_first).into_iter().try_for_each(Visit::measure)
+    let visits = visits(sides.as_mut().map(|side| &mut **side), process, versions, pairs);
+    visits.in_order(candidate_first).into_iter().try_for_each(Visit::measure)?;
+    let reading = |&pair: &Sides<usize>| {
+        let log = |(side, index): (&&mut Measuring, usize)| {
+            process_log(&side.result.series[index], process)
+        };
+        Some((pair.candidate, ratio(sides.as_ref().zip(pair).map(log))?))
+    };
+    Ok(pairs.iter().filter_map(reading).collect())
+}
+
+fn ratio(logs: Sides<Option<f64>>) -> Option<f64> {
+    Some(logs.candidate? - logs.baseline?)
 }
 
 fn order(case: &Measuring, process: u32) -> Rng {
@@ -100,21 +112,22 @@ fn take_turns(
     Ok(Some(readings))
 }
 
-/// A full turn each, which warms up and is stored; then brief ones, until their ratios agree. A
-/// shared machine's speed can change by half within 10 ms, so only neighbouring turns are compared.
+/// A turn each, which warms up; then brief ones, until their ratios agree. A shared machine's speed
+/// can change by half within 10 ms, so only neighbouring turns are compared.
 fn alternate(visits: &mut Sides<Visit>, pair: Sides<usize>, rng: &mut Rng) -> Result<Option<f64>> {
+    let can_hurry = |(visit, index): (&Visit, usize)| {
+        let is_long = !visit.is_within(index, LONG_CALL_NS as f32);
+        !visit.is_first() && (is_long || has_brief_turns((visit, index)))
+    };
+    let hurries = visits.as_ref().zip(pair).map(can_hurry).both();
     for (visit, index) in visits.as_mut().zip(pair).in_order(rng.random()) {
-        if !visit.turn(index)? {
+        if !(if hurries { visit.glance(index)?.is_some() } else { visit.turn(index)? }) {
             return Ok(None);
         }
     }
-    let ratio = |logs: Sides<Option<f64>>| Some(logs.candidate? - logs.baseline?);
-    let full = visits.as_ref().zip(pair).map(|(visit, index)| visit.log_time(index));
-    let mut ratios = Vec::from_iter(ratio(full));
-    let is_short = |(visit, index): (&Visit, usize)| {
-        visit.is_within(index, LONGEST_GLANCE_NS) && !visit.crowds_the_cache(index)
-    };
-    let (is_short, start) = (visits.as_ref().zip(pair).map(is_short).both(), Instant::now());
+    let opening = visits.as_ref().zip(pair).map(|(visit, index)| visit.log_time(index));
+    let mut ratios = Vec::from_iter(ratio(opening));
+    let (is_short, start) = (visits.as_ref().zip(pair).map(has_brief_turns).both(), Instant::now());
     while is_short && start.elapsed() < MOST_GLANCING && !agree(&ratios) {
         let mut logs = Sides::default();
         let turns = visits.as_mut().zip(pair).zip(logs.as_mut());
@@ -127,6 +140,10 @@ fn alternate(visits: &mut Sides<Visit>, pair: Sides<usize>, rng: &mut Rng) -> Re
         ratios.extend(ratio(logs));
     }
     Ok(Some(median(ratios).unwrap_or(f64::NAN)))
+}
+
+fn has_brief_turns((visit, index): (&Visit, usize)) -> bool {
+    visit.is_within(index, LONGEST_GLANCE_NS) && !visit.crowds_the_cache(index)
 }
 
 fn agree(ratios: &[f64]) -> bool {
