@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use sha2::{Digest, Sha256};
 
 use super::layout::Layout;
+
+use crate::model::hex_digest;
 
 const FLAG_VARIABLES: [&str; 7] = [
     "RUSTFLAGS",
@@ -37,7 +38,7 @@ pub fn describe_program(program: &Path) -> Result<String> {
 }
 
 fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex_digest(bytes, 32)
 }
 
 /// Empty where the project needs no Rust and has none.

@@ -10,10 +10,9 @@ mod noise;
 mod scratch;
 
 use anyhow::Result;
-use sha2::{Digest, Sha256};
 
 use crate::gpu::Gpu;
-use crate::model::{Adapter, Ceilings, Cpu, Machine};
+use crate::model::{Adapter, Ceilings, Cpu, Machine, hex_digest};
 
 pub use conditions::Conditions;
 pub use gpu_clocks::Waker;
@@ -60,7 +59,7 @@ fn id(cpu: &Cpu, memory_bytes: u64, adapter: Option<&Adapter>) -> String {
     });
     let hardware =
         format!("{}\n{}\n{memory_class}\n{}", cpu.model, cpu.cores, adapter.unwrap_or_default());
-    Sha256::digest(hardware).iter().take(6).map(|byte| format!("{byte:02x}")).collect()
+    hex_digest(hardware, 12)
 }
 
 /// The shortest of several runs of `work`, in seconds. A ceiling is a best case.

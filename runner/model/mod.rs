@@ -7,6 +7,8 @@ mod catalog;
 mod clock;
 mod comparison;
 mod declared;
+#[cfg(feature = "cli")]
+mod digest;
 mod machine;
 mod run;
 mod series;
@@ -26,6 +28,8 @@ pub use declared::{
     BufferRole, CustomBuffer, CustomOp, DeclaredKernel, Formula, Kernels, Pass, Peer, Peers,
     Reference, Scratch, Tolerance,
 };
+#[cfg(feature = "cli")]
+pub(crate) use digest::hex_digest;
 pub use machine::{Adapter, AdapterClass, Ceilings, Cpu, Environment, Limits, Machine};
 pub use run::{CaseResult, Commit, Facts, Run, RunInfo, Shard};
 pub use series::{Block, Checked, Phases, Regime, Series, SeriesId, Side, Status, Summary};

@@ -1,6 +1,6 @@
 //! Keeps users' text as text in terminals, Markdown, shell commands and file names.
 
-use sha2::{Digest, Sha256};
+use crate::model::hex_digest;
 
 /// One line, with control characters spelled out so that none can act.
 pub fn one_line(text: &str) -> String {
@@ -99,6 +99,6 @@ pub fn slug(title: &str, identity: &str) -> String {
     let words = title.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let mut readable = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
     readable.truncate(48);
-    let digest = format!("{:x}", Sha256::digest(identity));
-    format!("{}-{}", readable.to_lowercase(), &digest[..8]).trim_start_matches('-').into()
+    let digest = hex_digest(identity, 8);
+    format!("{}-{digest}", readable.to_lowercase()).trim_start_matches('-').into()
 }

@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
+
+use crate::model::hex_digest;
 
 /// Refuses what could not be read back, such as NaN, which would spoil its whole run.
 pub fn to_json<T: Serialize + DeserializeOwned>(value: &T) -> Result<String> {
@@ -16,7 +17,7 @@ pub fn to_json<T: Serialize + DeserializeOwned>(value: &T) -> Result<String> {
 
 /// 128 bits, in hexadecimal.
 pub fn digest(value: &serde_json::Value) -> String {
-    format!("{:.32x}", Sha256::digest(value.to_string()))
+    hex_digest(value.to_string(), 32)
 }
 
 /// SQL's NULL reads as JSON's.

@@ -67,8 +67,8 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}/../../..
       run: |
-        rustup toolchain install 1.95 --profile minimal --no-self-update
-        cargo +1.95 install --locked --path . --root "$RUNNER_TEMP/breakeven"
+        rustup toolchain install 1.100 --profile minimal --no-self-update
+        cargo +1.100 install --locked --path . --root "$RUNNER_TEMP/breakeven"
     # Saved at once, since a failed gate would skip the saving at the end of the job.
     - if: steps.release.outputs.missing == 'true' && steps.installed.outputs.cache-hit != 'true'
       uses: actions/cache/save@v6
