@@ -51,6 +51,8 @@ pub struct Stream {
     pub(super) staging: Staging,
     pub(super) readback: Vec<wgpu::Buffer>,
     pub(super) timestamps: Option<Timestamps>,
+    /// Set once a full grid has been asked for.
+    grid_divisor: Option<usize>,
 }
 
 impl Stream {
@@ -70,11 +72,23 @@ impl Stream {
             staging: Staging::default(),
             readback: Vec::new(),
             timestamps: None,
+            grid_divisor: None,
         }
     }
 
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
+    }
+
+    /// The workgroups that fill this GPU, for a kernel of which `largest` fill the largest. The
+    /// kernel must be right with any number.
+    pub fn full_grid(&mut self, largest: usize) -> usize {
+        largest.div_ceil(*self.grid_divisor.get_or_insert(1))
+    }
+
+    /// Returns false, and does nothing, if no full grid has been asked for.
+    pub fn divide_grids(&mut self, divisor: usize) -> bool {
+        self.grid_divisor.as_mut().map(|own| *own = divisor).is_some()
     }
 
     /// Records a run of `kernel`, with `params` as its `var<immediate>`. An empty grid is skipped.

@@ -113,6 +113,11 @@ pub trait Caller: Send {
         Ok(None)
     }
 
+    /// Has later calls divide their full grids. Returns whether any earlier call asked for one.
+    fn divide_grids(&mut self, _divisor: usize) -> bool {
+        false
+    }
+
     /// The nanoseconds that its shaders took to compile.
     fn compile_time(&self) -> Option<f64> {
         None

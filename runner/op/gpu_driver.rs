@@ -263,6 +263,10 @@ impl Caller for GpuCaller {
         )
     }
 
+    fn divide_grids(&mut self, divisor: usize) -> bool {
+        self.workspace.stream.divide_grids(divisor)
+    }
+
     fn compile_time(&self) -> Option<f64> {
         Some(self.workspace.stream.compile_time().as_nanos() as f64)
     }

@@ -11,6 +11,7 @@ use rayon::ThreadPool;
 use super::local::Local;
 use super::peer::{self, Peers, Remote};
 use super::timing::{Pace, Subject, Timed};
+use super::tuning::Tuning;
 use super::{folder, plan, pools};
 use crate::data::Data;
 use crate::model::{Block, Cache, Case, Checked, Cost, SeriesId, Side};
@@ -36,6 +37,8 @@ pub struct Loaded {
     out: Data,
     /// By variant, each with whether it mutates. Its regimes share it.
     callers: HashMap<String, (Box<dyn Caller>, bool)>,
+    /// By variant, for those that were tuned.
+    grid_divisors: HashMap<String, usize>,
     paces: HashMap<SeriesId, Pace>,
     /// Series that read one copy of the inputs share a place in the rotation, so that none starts
     /// on what another has just left in a cache.
@@ -76,6 +79,7 @@ impl Loaded {
             references,
             out: Data::new(),
             callers: HashMap::new(),
+            grid_divisors: HashMap::new(),
             paces: HashMap::new(),
             places: HashMap::new(),
         })
@@ -134,6 +138,9 @@ impl Loaded {
                 .context("wrong answer")?;
         }
         self.remote(series, means.peers)?.as_mut().map(Remote::rest).transpose()?;
+        if let Some(&divisor) = self.grid_divisors.get(&series.variant) {
+            checked = checked.metric("grid_divisor", divisor as f64);
+        }
         // JSON has no NaN or infinity.
         checked.metrics.retain(|_, value| value.is_finite());
         Ok(checked)
@@ -218,7 +225,15 @@ impl Loaded {
                 Err(Skip::Because(reason)) => bail!(reason),
                 Err(Skip::Irrelevant) => bail!("the variant does not apply to this case"),
             };
-            let caller = pool.install(|| variant.prepare(devices, inputs, needs)?.caller())?;
+            let mut caller = pool.install(|| variant.prepare(devices, inputs, needs)?.caller())?;
+            let gpu = devices.gpu.as_ref().filter(|_| series.side == Side::Gpu && !needs.mutates);
+            if let Some(tuning) = gpu.and_then(|gpu| {
+                Tuning::of(gpu.adapter(), &inputs.case, &self.cost, &series.variant)
+            }) && let Some(divisor) =
+                pool.install(|| tuning.apply(&mut *caller, &mut self.out))?
+            {
+                self.grid_divisors.insert(series.variant.clone(), divisor);
+            }
             self.callers.insert(series.variant.clone(), (caller, needs.mutates));
         }
         let (caller, mutates) = self.callers.get_mut(&series.variant).expect("inserted above");

@@ -12,6 +12,7 @@ mod pools;
 mod rotation;
 mod stdio;
 mod timing;
+mod tuning;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, to_value};

@@ -79,7 +79,7 @@ pub fn scratch_bytes(search: &Search, method: Method, limits: &Limits) -> Result
         (minima, positions) = (shape.rows.div_ceil(block_rows), k * block_rows);
         packed = Tiling(shape).packed_words();
     }
-    let spans = positions.div_ceil(scan_span(search, positions));
+    let spans = positions.div_ceil(scan_span(search, positions, SCAN_GROUPS));
     let lists = if candidates.is_some() || minima > 0 { spans * parts } else { spans + parts - 1 };
     let buffers = [
         ("the queries", packed.max(shape.queries * shape.dim)),
@@ -128,9 +128,9 @@ fn block_rows(search: &Search, part_rows: usize) -> usize {
 }
 
 /// How many of a query's `positions` one workgroup of `scan` takes.
-fn scan_span(search: &Search, positions: usize) -> usize {
+fn scan_span(search: &Search, positions: usize, groups: usize) -> usize {
     let Shape { dim, queries, .. } = search.shape;
-    let even = (positions * queries).div_ceil(SCAN_GROUPS);
+    let even = (positions * queries).div_ceil(groups);
     // At worst a round reads a whole row in one thread, and then sorts.
     let most_rounds = MOST_ITERATIONS / (dim.div_ceil(4) + THREADS);
     even.max(LEAST_SCANNED / dim).max(4 * search.k).next_multiple_of(32).min(most_rounds * THREADS)
@@ -208,7 +208,8 @@ impl<R: Recorder> Passes<'_, R> {
     /// The nearest of the rows at each query's `positions`.
     fn scan(&mut self, mode: Picks, picks: &Slice, positions: usize) -> Result<Lists> {
         let Call { search, vectors, queries, .. } = self.call;
-        let (Search { shape, k, .. }, span) = (search, scan_span(&search, positions));
+        let (Search { shape, k, .. }, span) =
+            (search, scan_span(&search, positions, self.recorder.stream().full_grid(SCAN_GROUPS)));
         let positions_in = |rows| if mode == Picks::All || rows == 0 { rows } else { positions };
         let spans_in = |rows| positions_in(rows).div_ceil(span).max(1);
         let lists = vectors.parts().iter().map(|part| spans_in(part.rows)).sum();

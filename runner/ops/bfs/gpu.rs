@@ -81,7 +81,8 @@ impl GpuVariant for Search {
             ("queue", &cx.scratch("queue", queue_words(vertices, edges))?),
         ];
         let params = |step: usize| [vertices as u32, edges as u32, (step % 3) as u32];
-        let groups = (vertices + edges / 8).div_ceil(2 * THREADS).min(MOST_GROUPS);
+        let groups =
+            (vertices + edges / 8).div_ceil(2 * THREADS).min(cx.stream().full_grid(MOST_GROUPS));
         let Schedule { advance, mut batch, steps_per_submit } = self.schedule(vertices, edges);
         cx.dispatch(&Kernel::builtin(SEARCH, "start"), &bindings, &params(0), groups)?;
         let mut steps = 0;

@@ -176,7 +176,8 @@ impl Hashed {
                 (TILE, FULL_GRID * 16)
             };
             let tiles = keys.rows.div_ceil(tile);
-            let tiles_per_group = tiles.div_ceil(grid).min(MOST_ROWS_PER_GROUP / tile);
+            let tiles_per_group =
+                tiles.div_ceil(cx.stream().full_grid(grid)).min(MOST_ROWS_PER_GROUP / tile);
             let Pass { room_bits, salt, share, share_mask, .. } = pass;
             let params =
                 [keys.rows as u32, tiles_per_group as u32, room_bits, salt, share, share_mask];

@@ -101,7 +101,8 @@ impl GpuVariant for Method {
                     vec![("vectors", &vectors), ("queries", queries), ("distances", &distances)];
                 bindings.extend(packed.iter().flatten().map(|(name, slice)| (*name, slice)));
                 let counts = [first_row, rows, part.rows, shape.queries].map(|count| count as u32);
-                cx.dispatch(&kernel, &bindings, &counts, self.groups(Shape { rows, ..shape }))?;
+                let groups = cx.stream().full_grid(self.groups(Shape { rows, ..shape }));
+                cx.dispatch(&kernel, &bindings, &counts, groups)?;
                 pieces.push(distances);
             }
         }

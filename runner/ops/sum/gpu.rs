@@ -46,7 +46,8 @@ impl GpuVariant for Reduce {
         };
         let kernel = if self.subgroups { kernel } else { kernel.without_subgroups() };
         // Parts share the grid, so that the partial sums always fit one read.
-        let most_groups = MOST_GROUPS.div_ceil(values.parts().len().div_ceil(16));
+        let most_groups =
+            cx.stream().full_grid(MOST_GROUPS).div_ceil(values.parts().len().div_ceil(16));
         let groups = |words: usize| words.div_ceil(WORDS_PER_GROUP).clamp(1, most_groups);
         let slots: usize = values.parts().iter().map(|part| groups(part.slice.len())).sum();
         let partials = cx.scratch("partials", slots * partial_words)?;
