@@ -39,10 +39,10 @@ fn describe(op: &OpInfo) -> String {
         let lifetime = if input.per_call { "per call" } else { "stored" };
         [input.name.clone(), input.kind.to_string(), lifetime.into(), input.about.clone()]
     });
-    let variants = op
-        .variants
-        .iter()
-        .map(|variant| [variant.name.clone(), variant.side.to_string(), variant.about.clone()]);
+    let variants = op.variants.iter().map(|variant| {
+        let note = if variant.by_request { ". It runs only if `variants` names it" } else { "" };
+        [variant.name.clone(), variant.side.to_string(), variant.about.clone() + note]
+    });
     let bindings = op.bindings.iter().map(|it| [&it.name, &it.wgsl, &it.about].map(String::clone));
     let uniform = [
         "params",

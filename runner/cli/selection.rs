@@ -51,7 +51,7 @@ impl AdapterChoice {
 
 #[derive(clap::Args)]
 pub struct Selection {
-    /// Suite files, or `core`, `large` or `smoke` [default: those in breakeven.toml, else core]
+    /// Suite files, or built-in suites such as `core` and `smoke` [default: those in breakeven.toml, else core]
     #[arg(value_name = "SUITE")]
     pub suites: Vec<String>,
 

@@ -17,7 +17,9 @@ pub struct FileData {
     ///   `f32` where that holds them all exactly, else `f64`. An array of `f32` stays one;
     /// - keys: `u32`, equal exactly where the files' keys are equal;
     /// - vectors: `f32`, a row each;
-    /// - edges: `u32`, in rows of source and target.
+    /// - edges: `u32`, in rows of source and target;
+    /// - a matrix: `u32`, in rows of an entry's row, its column and the bits of its `f32` value.
+    ///   Both triangles of a symmetric one are there.
     pub array: Arc<Array>,
     /// The rows, ascending, whose cell was empty. They hold 0.
     pub nulls: Vec<usize>,
@@ -33,4 +35,6 @@ pub struct FileData {
     pub vertices: usize,
     /// For edges: the file lists one direction of edges that go both ways.
     pub symmetric: bool,
+    /// For a matrix: its rows and columns.
+    pub dimensions: [usize; 2],
 }

@@ -4,6 +4,10 @@ use anyhow::{Result, bail};
 
 use crate::model::{Adapter, AdapterClass, Limits};
 
+/// What `#if subgroups` stands for. Metal and Vulkan offer both or neither.
+pub(super) const SUBGROUPS: wgpu::Features =
+    wgpu::Features::SUBGROUP.union(wgpu::Features::SUBGROUP_BARRIER);
+
 /// Parameters travel as immediates, and kernels write small results straight to mapped memory.
 pub(super) const REQUIRED: wgpu::Features =
     wgpu::Features::IMMEDIATES.union(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS);
@@ -67,7 +71,7 @@ pub(super) fn describe(adapter: &wgpu::Adapter) -> Adapter {
                 & !255,
             workgroup_bytes: limits.max_compute_workgroup_storage_size,
             workgroup_threads: limits.max_compute_invocations_per_workgroup,
-            subgroups: features.contains(wgpu::Features::SUBGROUP).then_some(subgroups),
+            subgroups: features.contains(SUBGROUPS).then_some(subgroups),
         },
         name: info.name,
     }

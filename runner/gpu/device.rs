@@ -71,7 +71,7 @@ impl Gpu {
 
         let optional = reflect::OPTIONAL.iter().map(|(_, feature, _)| *feature & found.features());
         let mut features = optional.fold(adapter::REQUIRED, |all, feature| all | feature);
-        features.set(wgpu::Features::SUBGROUP, adapter.limits.subgroups.is_some());
+        features.set(super::adapter::SUBGROUPS, adapter.limits.subgroups.is_some());
         features.set(wgpu::Features::TIMESTAMP_QUERY, adapter.timestamps);
         let (device, queue) = pollster::block_on(found.request_device(&wgpu::DeviceDescriptor {
             required_features: features,

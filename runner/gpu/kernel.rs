@@ -10,6 +10,11 @@ pub const MAX_GROUPS: usize = 65_535;
 
 const MAX_CONSTANTS: usize = 4;
 
+/// The workgroups of a kernel that strides across `items`, with a thread for each if they are few.
+pub fn striding_groups(items: usize) -> usize {
+    items.div_ceil(THREADS).min(8192)
+}
+
 /// An entry point of a shader, with its settings. A device compiles it on first use.
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel {

@@ -122,6 +122,8 @@ named_enum! {
         Vectors = "vectors",
         /// The edges of a graph.
         Edges = "edges",
+        /// A sparse matrix, with its values.
+        Matrix = "matrix",
         /// Not read at all: the op gets the path.
         Path = "path",
     }
@@ -157,6 +159,9 @@ pub struct VariantInfo {
     pub name: String,
     pub about: String,
     pub side: Side,
+    /// It wins nowhere, and runs only where a bench names it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_request: bool,
 }
 
 /// The least work that one call of a case takes, whatever the variant.

@@ -22,6 +22,22 @@ pub fn compare(reference: &Data, got: &Data, tolerance: Tolerance) -> Result<Che
     Ok(checked.metric("largest_error", largest))
 }
 
+/// The output `name`, which must have the reference's bits, in any type of 32. It is much faster
+/// than [`compare`].
+pub fn compare_words<'a>(name: &str, reference: &Data, got: &'a Data) -> Result<&'a [u32]> {
+    let (got, expected) = (got.array(name)?, reference.array(name)?.cast::<u32>());
+    let fits = got.dtype().bytes() == 4 && got.len() == expected.len();
+    ensure!(fits, "`{name}` has {got:?}, not {} values of 32 bits", expected.len());
+    if got.cast::<u32>() != expected {
+        let mut typed = Array::zeroed(got.dtype(), &[got.len()]);
+        typed.cast_mut().copy_from_slice(expected);
+        let at = expected.iter().zip(got.cast()).take_while(|(a, b): &(_, &u32)| a == b).count();
+        ensure!(!is_poison(got, at), "{name}[{at}] was not written");
+        bail!("{name}[{at}] is {}, not {}", spell(got, at), spell(&typed, at));
+    }
+    Ok(got.cast())
+}
+
 /// Refuses a reference that no variant could match, or that an idle one would.
 pub fn vet_reference(reference: &Data) -> Result<()> {
     for (name, array) in reference.arrays() {

@@ -108,8 +108,12 @@ impl Skip {
         Err(Self::Because(format!("{what} would take {bytes}; the largest binding is {limit}")))
     }
 
+    pub fn unless(can: bool, reason: &str) -> Result<(), Self> {
+        if can { Ok(()) } else { Err(Self::Because(reason.into())) }
+    }
+
     pub fn unless_subgroups(limits: &Limits) -> Result<(), Self> {
-        limits.subgroups.map(drop).ok_or(Self::Because("the adapter has no subgroups".into()))
+        Self::unless(limits.subgroups.is_some(), "the adapter has no subgroups")
     }
 }
 

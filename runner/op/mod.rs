@@ -11,7 +11,7 @@ mod gpu;
 mod gpu_driver;
 mod registry;
 
-pub use compare::{compare, vet_reference};
+pub use compare::{compare, compare_words, vet_reference};
 pub use contract::{Contract, Outcome, ResultArray};
 pub use cpu::{CpuCx, CpuVariant};
 pub use definition::{Needs, Op, Skip, Source};

@@ -100,6 +100,15 @@ impl Operator {
         )
     }
 
+    /// Makes the variant that was last added run only where a bench names it.
+    pub fn by_request(&mut self) -> &mut Self {
+        let own = self.variants.last_mut().map(|variant| &mut variant.info);
+        own.into_iter()
+            .chain(self.info.variants.last_mut())
+            .for_each(|info| info.by_request = true);
+        self
+    }
+
     fn variant(
         &mut self,
         name: &str,
@@ -109,7 +118,7 @@ impl Operator {
     ) -> &mut Self {
         let taken = self.variants.iter().any(|variant| variant.info.name == name);
         assert!(!taken, "`{}` already has a variant `{name}`", self.info.name);
-        let info = VariantInfo { name: name.into(), about: about.into(), side };
+        let info = VariantInfo { name: name.into(), about: about.into(), side, by_request: false };
         self.info.variants.push(info.clone());
         self.variants.push(Variant { info, driver });
         self

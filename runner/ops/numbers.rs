@@ -28,9 +28,16 @@ pub fn resolve_type(case: &mut Case, file: &FileData, supported: &[Dtype]) -> Re
             "{origin} holds floats, which have no exact sum; round them, or save them as decimals"
         );
     }
+    let is_unsigned = || match held {
+        Dtype::I32 => file.array.cast::<i32>().iter().all(|&value| value >= 0),
+        Dtype::I64 => file.array.cast::<i64>().iter().all(|&value| value >> 32 == 0),
+        _ => false,
+    };
     if case.has("type") {
         let wanted = dtype(case)?;
-        let fits = wanted == held || is_float(wanted) || (held, wanted) == (Dtype::I32, Dtype::I64);
+        let widens = (held, wanted) == (Dtype::I32, Dtype::I64);
+        let fits =
+            wanted == held || is_float(wanted) || widens || (wanted == Dtype::U32 && is_unsigned());
         ensure!(
             fits,
             "{origin} holds {} values that do not fit {wanted}; remove `type`",
@@ -38,9 +45,13 @@ pub fn resolve_type(case: &mut Case, file: &FileData, supported: &[Dtype]) -> Re
         );
     } else if supported.contains(&held) {
         case.params.insert("type".into(), held.name().into());
+    } else if supported.contains(&Dtype::U32) && is_unsigned() {
+        case.params.insert("type".into(), Dtype::U32.name().into());
+    } else if held == Dtype::I64 {
+        bail!("{origin} holds values of more than 32 bits, which `{}` does not take", case.op);
     } else {
         bail!(
-            "{origin} holds doubles that are not short decimals, and not every GPU can add those; \
+            "{origin} holds doubles that are not short decimals, and not every GPU can take those; \
              round them, or set type = \"f32\" to have them rounded"
         );
     }
@@ -106,6 +117,8 @@ pub fn convert(file: &FileData, wanted: Dtype) -> Result<Arc<Array>> {
     Ok(Arc::new(match (array.dtype(), wanted) {
         (held, _) if held == wanted => return Ok(array.clone()),
         (Dtype::I32, Dtype::I64) => Array::from_fn(len, |row| i64::from(array.cast::<i32>()[row])),
+        (Dtype::I32, Dtype::U32) => Array::from_slice(array.cast::<u32>()),
+        (Dtype::I64, Dtype::U32) => Array::from_fn(len, |row| array.cast::<i64>()[row] as u32),
         (_, Dtype::F32) => Array::from_fn(len, |row| real(row) as f32),
         (_, Dtype::F64) => Array::from_fn(len, real),
         (held, _) => bail!("{} holds {held}, which cannot be read as {wanted}", file.origin),

@@ -75,6 +75,7 @@ fn variants(
                     name: name.into(),
                     about: key.into(),
                     side: Side::Gpu,
+                    by_request: false,
                 });
                 found.push(entry.clone());
             }

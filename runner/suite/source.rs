@@ -14,9 +14,10 @@ use super::project;
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// The first is the default.
-const EMBEDDED: [(&str, &str); 6] = [
+const EMBEDDED: [(&str, &str); 7] = [
     ("core", include_str!("../../suites/core.toml")),
     ("large", include_str!("../../suites/large.toml")),
+    ("operators", include_str!("../../suites/operators.toml")),
     ("peers", include_str!("../../suites/peers.toml")),
     ("smoke", include_str!("../../suites/smoke.toml")),
     ("vectors", include_str!("../../suites/vectors.toml")),

@@ -89,7 +89,8 @@ fn runs_of(variant: &Variant, case: &Case) -> Vec<(String, usize)> {
         Side::Cpu if threads == 1 => vec![(format!("{name}_1t"), 1)],
         Side::Cpu => vec![(format!("{name}_mt"), threads), (format!("{name}_1t"), 1)],
     };
-    runs.retain(|(run, _)| case.runs_variant(name) || case.runs_variant(run));
+    let is_left_out = variant.info.by_request && case.variants.is_empty();
+    runs.retain(|(run, _)| !is_left_out && (case.runs_variant(name) || case.runs_variant(run)));
     runs
 }
 

@@ -5,14 +5,14 @@
 //          pair of words is an f64 or i64: both pass or neither, and counts are of words.
 // Writes:  count:      counts[first_slot + workgroup].
 //          scatter:    after `count` on the same grid, `kept` and its length, totals[part].
-//          look_back:  the same alone, given `progress` of zeros.
+//          look_back:  the same alone.
 //
 // Method:  a workgroup packs a tile's passing values in workgroup memory, half a tile at a time,
 //          and copies them to where the counts of the tiles before it say that they belong.
 // Why:     packed, they leave in whole cache lines, whatever the selectivity. Room for a whole
 //          tile would leave an NVIDIA core one workgroup, and take twice as long.
 
-#include common/scan.wgsl
+#include common/look_back.wgsl
 
 struct Params {
     words: u32,
@@ -21,7 +21,7 @@ struct Params {
     high: i32,
     // The bits that are flipped in a negative value to make its key.
     flip: i32,
-    // The most tiles that a workgroup takes.
+    // The tiles of a workgroup of `count` and `scatter`.
     turns: u32,
     first_slot: u32,
     part: u32,
@@ -30,29 +30,16 @@ struct Params {
     high_end: u32,
 }
 
-struct Progress {
-    @size(128) next_tile: atomic<u32>,
-    // One more than each tile's count, or 0 until that is known.
-    counts: array<atomic<u32>>,
-}
-
 var<immediate> params: Params;
 @group(0) @binding(0) var<storage, read> values: array<vec4i>;
 @group(0) @binding(1) var<storage, read_write> counts: array<u32>;
-@group(0) @binding(2) var<storage, read_write> progress: Progress;
 @group(0) @binding(3) var<storage, read_write> kept: array<i32>;
 @group(0) @binding(4) var<storage, read_write> totals: array<u32>;
 
 const TILE_QUADS = 6u * THREADS;
 const HALF_TILE = 2u * TILE_QUADS;
 
-// How often a late tile's count is asked for, before it is counted again.
-const SPINS = 32u;
-
 var<workgroup> staging: array<i32, HALF_TILE>;
-var<workgroup> next_tile: u32;
-// One more than some tile whose count is late, or 0.
-var<workgroup> late_tile: atomic<u32>;
 
 struct Quad {
     values: vec4i,
@@ -64,7 +51,7 @@ struct Quad {
 alias Run = array<Quad, 3>;
 
 fn tile_count() -> u32 {
-    return (params.words + 4u * TILE_QUADS - 1u) / (4u * TILE_QUADS);
+    return max((params.words + 4u * TILE_QUADS - 1u) / (4u * TILE_QUADS), 1u);
 }
 
 // Beyond the end nothing passes. There is no branch, so a thread's loads are all in flight at once.
@@ -102,6 +89,10 @@ fn count_share(thread: Thread, tile: u32) -> u32 {
     return passing_in(load_run(at, THREADS)) + passing_in(load_run(at + TILE_QUADS / 2u, THREADS));
 }
 
+fn total_of(thread: Thread, tile: u32) -> Carry {
+    return Carry(workgroup_scan(thread, count_share(thread, tile)).total, 0u);
+}
+
 // A thread's values of half a tile, and where those that pass go among the half's `count`.
 struct Half {
     run: Run,
@@ -112,7 +103,7 @@ struct Half {
 struct Placed {
     front: Half,
     back: Half,
-    count: u32,
+    total: Carry,
 }
 
 fn place(thread: Thread, tile: u32) -> Placed {
@@ -125,7 +116,7 @@ fn place(thread: Thread, tile: u32) -> Placed {
     return Placed(
         Half(front, scanned.before & 0xffffu, in_front),
         Half(back, scanned.before >> 16u, in_back),
-        in_front + in_back,
+        Carry(in_front + in_back, 0u),
     );
 }
 
@@ -169,15 +160,20 @@ fn write_staged(thread: Thread, offset: u32, count: u32) {
     }
 }
 
-// The tile's front half must be staged, and a barrier passed since.
-fn write_tile(thread: Thread, tile: u32, offset: u32, placed: Placed) {
+fn hold(placed: Placed) {
+    stage(placed.front);
+}
+
+// The tile must be held, and a barrier passed since.
+fn write_tile(thread: Thread, tile: u32, before: Carry, placed: Placed) {
+    let offset = before.sum;
     write_staged(thread, offset, placed.front.count);
     workgroupBarrier();
     stage(placed.back);
     workgroupBarrier();
     write_staged(thread, offset + placed.front.count, placed.back.count);
-    if thread.index == 0u && tile + 1u == max(tile_count(), 1u) {
-        totals[params.part] = offset + placed.count;
+    if thread.index == 0u && tile + 1u == tile_count() {
+        totals[params.part] = offset + placed.total.sum;
     }
 }
 
@@ -202,90 +198,16 @@ fn scatter(thread: Thread) {
     }
     var offset = workgroup_scan(thread, share).total;
     let first = thread.group.x * params.turns;
-    for (var tile = first; tile < min(first + params.turns, max(tile_count(), 1u)); tile++) {
+    for (var tile = first; tile < min(first + params.turns, tile_count()); tile++) {
         let placed = place(thread, tile);
-        stage(placed.front);
+        hold(placed);
         workgroupBarrier();
-        write_tile(thread, tile, offset, placed);
-        offset += placed.count;
+        write_tile(thread, tile, Carry(offset, 0u), placed);
+        offset += placed.total.sum;
     }
 }
 
-// The count of tiles that other workgroups took. Nothing promises that those are running, so
-// this one counts any tile that is late.
-fn count_of_tiles(thread: Thread, start: u32, end: u32) -> u32 {
-    var total = 0u;
-    for (var spins = SPINS; ; spins = 0u) {
-        var share = 0u;
-        for (var tile = start + thread.index; tile < end; tile += THREADS) {
-            var posted = atomicLoad(&progress.counts[tile]);
-            for (var spin = 0u; posted == 0u && spin < spins; spin++) {
-                posted = atomicLoad(&progress.counts[tile]);
-            }
-            if posted == 0u {
-                atomicStore(&late_tile, tile + 1u);
-            }
-            share += posted - 1u;
-        }
-        total = workgroup_scan(thread, share).total;
-        let late = atomicLoad(&late_tile);
-        if late == 0u {
-            break;
-        }
-        let recounted = workgroup_scan(thread, count_share(thread, late - 1u)).total;
-        if thread.index == 0u {
-            atomicStore(&progress.counts[late - 1u], recounted + 1u);
-            atomicStore(&late_tile, 0u);
-        }
-        storageBarrier();
-        workgroupBarrier();
-    }
-    return total;
-}
-
-// Workgroups take tiles from a counter and post their counts. Each keeps its own running offset,
-// by adding the counts between its last tile and this one, so no chain of offsets passes through
-// the grid. A tile waits for a turn, by when those counts have nearly always come.
 @compute @workgroup_size(THREADS)
 fn look_back(thread: Thread) {
-    let tiles = max(tile_count(), 1u);
-    if thread.index == 0u {
-        next_tile = atomicAdd(&progress.next_tile, 1u);
-    }
-    var tile = workgroupUniformLoad(&next_tile);
-    if tile >= tiles {
-        return;
-    }
-    // The tiles before `summed` add up to `offset`.
-    var summed = 0u;
-    var offset = 0u;
-    var staged_tile = 0u;
-    var staged: Placed;
-    for (var turn = 0u; ; turn++) {
-        let placed = place(thread, tile);
-        if thread.index == 0u && tile < tiles {
-            atomicStore(&progress.counts[tile], placed.count + 1u);
-        }
-        var taken = tiles;
-        if thread.index == 0u && turn + 1u < params.turns {
-            taken = atomicAdd(&progress.next_tile, 1u);
-        }
-        if turn > 0u {
-            offset += count_of_tiles(thread, summed, staged_tile);
-            write_tile(thread, staged_tile, offset, staged);
-            offset += staged.count;
-            summed = staged_tile + 1u;
-        }
-        if tile >= tiles {
-            break;
-        }
-        if thread.index == 0u {
-            next_tile = taken;
-        }
-        workgroupBarrier();
-        stage(placed.front);
-        staged_tile = tile;
-        staged = placed;
-        tile = next_tile;
-    }
+    walk_tiles(thread);
 }

@@ -1,6 +1,8 @@
 // probe: the pairs of build and probe rows whose keys are equal.
 //
-// Reads:   `rows` probe keys, and the table.
+// Reads:   `rows` probe keys, and the table. With `located` there is no table: a key is a place in
+//          `sorted_payloads`, which holds its payload, or is all ones. With `reordered`, `probe_rows` has
+//          the keys' row numbers.
 // Writes:  `pairs`, a window on the result: `room` pairs from pair `window` on.
 //
 // Method:  `reserve` looks up a tile of keys, takes a span of the result from a cursor, and writes
@@ -39,6 +41,8 @@ var<immediate> params: Params;
 @group(0) @binding(4) var<storage, read_write> spans: array<Span>;
 @group(0) @binding(5) var<storage, read_write> pairs: array<vec2u>;
 @group(0) @binding(6) var<storage, read_write> tasks: array<Task>;
+@group(0) @binding(7) var<storage, read> sorted_payloads: array<u32>;
+@group(0) @binding(8) var<storage, read> probe_rows: array<u32>;
 
 const TILE = 4u * THREADS;
 const TASK_PAIRS = 4096u;
@@ -79,11 +83,30 @@ fn note_hit(count: u32, at: u32, place: u32, payload: u32) {
     }
 }
 
+fn payloads_of(quad: vec4u, wanted: vec4<bool>) -> vec4u {
+#if located
+    let exists = wanted & (quad != vec4u(0xffffffffu));
+    let at = select(vec4u(), quad, exists);
+    let held = vec4u(sorted_payloads[at.x], sorted_payloads[at.y], sorted_payloads[at.z], sorted_payloads[at.w]);
+    return select(vec4u(), held, exists);
+#else
+    return find(quad, wanted, params.bits);
+#endif
+}
+
+fn probe_row(at: u32) -> u32 {
+#if reordered
+    return probe_rows[at];
+#else
+    return at;
+#endif
+}
+
 // Fills `hits`, which may be read after a barrier.
 fn look_up(thread: Thread, tile: u32, has_long_runs: bool) -> Found {
     let rows = 4u * rank(thread) + vec4u(0u, 1u, 2u, 3u);
     let quad = keys[min(tile * THREADS + rank(thread), (params.rows - 1u) / 4u)];
-    let payloads = find(quad, tile * TILE + rows < vec4u(params.rows), params.bits);
+    let payloads = payloads_of(quad, tile * TILE + rows < vec4u(params.rows));
     let counts =
         vec4u(count_of(payloads.x), count_of(payloads.y), count_of(payloads.z), count_of(payloads.w));
     let short = select(vec4u(), counts, counts <= vec4u(LONGEST_SHORT_RUN));
@@ -140,7 +163,7 @@ fn leave_tasks(row: u32, payload: u32, span: Span) {
         let destination = span.start + part.start + done - params.window;
         // Only spans that wrapped can overlap, and so outnumber the tasks.
         let at = min(atomicAdd(&state.tasks, 1u), arrayLength(&tasks) - 1u);
-        tasks[at] = Task(row, source, destination, min(part.count - done, TASK_PAIRS));
+        tasks[at] = Task(probe_row(row), source, destination, min(part.count - done, TASK_PAIRS));
     }
 }
 
@@ -154,7 +177,7 @@ fn write_pairs(thread: Thread, tile: u32, start: u32, found: Found) {
         if hit.y >= RUN {
             build_row = runs[(hit.y & ~RUN) + 1u + pair - hit.x / TILE];
         }
-        pairs[start + pair - params.window] = vec2u(build_row, first_row + hit.x % TILE);
+        pairs[start + pair - params.window] = vec2u(build_row, probe_row(first_row + hit.x % TILE));
     }
     if any(found.long_counts != vec4u()) {
         let row = first_row + 4u * rank(thread);

@@ -93,7 +93,12 @@ fn run(id: &str, cases: Vec<CaseResult>) -> Run {
         .param("type", ParamKind::choice(&["f32"]), "f32", "Type")
         .optional("above", ParamKind::Number { min: None }, "Bound")
         .input(InputInfo::stored("values", InputKind::Numbers, "Column").rows("size"));
-    op.variants.push(VariantInfo { name: "tree".into(), about: "Folds".into(), side: Side::Gpu });
+    op.variants.push(VariantInfo {
+        name: "tree".into(),
+        about: "Folds".into(),
+        side: Side::Gpu,
+        by_request: false,
+    });
     let bench = Bench {
         axes: vec![("size".into(), vec![16384.into()]), ("above".into(), vec![1.0.into()])],
         decide: Some(16384.into()),

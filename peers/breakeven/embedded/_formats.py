@@ -90,3 +90,16 @@ def neighbours(vectors: Any, queries: Any, rows: Any) -> Outputs:
     order = np.argsort(distances, axis=1)
     rows, distances = (np.take_along_axis(each, order, axis=1) for each in (rows, distances))
     return {"rows": rows.astype(np.uint32), "distances": distances}
+
+
+def unsegmented(params: Mapping[str, Any]) -> str | None:
+    return "it has no segmented scan" if "segment" in params else None
+
+
+def ranks_only(params: Mapping[str, Any]) -> str | None:
+    return None if params["lookup"] == "rank" else 'it answers lookup = "rank" only'
+
+
+def row_numbers(rows: Any) -> Any:
+    """-1 becomes the number that stands for no row."""
+    return np.asarray(rows).astype(np.uint32)

@@ -46,6 +46,14 @@ int sort(void* temp, size_t* bytes, const u32* keys, u32* sorted_keys, const int
     return cub::DeviceRadixSort::SortPairs(temp, *bytes, keys, sorted_keys, values, sorted_values, int(rows));
 }
 
+int sort_keys(void* temp, size_t* bytes, const u32* keys, u32* sorted_keys, size_t rows) {
+    return cub::DeviceRadixSort::SortKeys(temp, *bytes, keys, sorted_keys, int(rows));
+}
+
+int scan(void* temp, size_t* bytes, const u32* values, u32* sums, size_t rows) {
+    return cub::DeviceScan::InclusiveSum(temp, *bytes, values, sums, int(rows));
+}
+
 int reduce_runs(void* temp, size_t* bytes, const u32* keys, u32* distinct, const int* values, Tally* tallies,
                 u32* total, size_t rows) {
     auto each = thrust::make_transform_iterator(values, OneRow{});

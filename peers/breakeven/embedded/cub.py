@@ -13,7 +13,7 @@ from typing import Any, Callable
 
 import cupy as cp
 
-from breakeven import Call, Case, Peer, serve
+from breakeven import Call, Case, Peer, Run, serve
 
 from . import _formats
 from ._cuda import Cuda
@@ -107,6 +107,28 @@ def group(case: Case) -> Call:
         return distinct[:groups], tallies[:groups]
 
     return Call(run, lambda found: _formats.groups(found[0], *found[1].T))
+
+
+@peer.op("scan", skip=_formats.unsegmented)
+def scan(case: Case) -> Run:
+    values, sums = case.inputs["values"], cp.empty_like(case.inputs["values"])
+    add = algorithm("scan", values, sums, len(values))
+    return lambda: (add(), {"sums": sums})[1]
+
+
+def unsigned_only(params: Mapping[str, Any]) -> str | None:
+    return None if params["type"] == "u32" else "it is compiled for u32 only"
+
+
+@peer.op("sort", skip=unsigned_only)
+def order(case: Case) -> Run:
+    keys, result = case.inputs["keys"], {it: cp.empty_like(case.inputs[it]) for it in case.inputs}
+    if "payload" in result:
+        payloads = case.inputs["payload"], result["payload"]
+        sort = algorithm("sort", keys, result["keys"], *payloads, len(keys))
+    else:
+        sort = algorithm("sort_keys", keys, result["keys"], len(keys))
+    return lambda: (sort(), result)[1]
 
 
 if __name__ == "__main__":

@@ -1,13 +1,15 @@
-"""cuSPARSE through CuPy: a search as one sparse product for each level."""
+"""cuSPARSE through CuPy. A graph search is one sparse product for each level."""
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import cupy as cp
+from cupyx import cusparse
 from cupyx.scipy.sparse import csr_matrix
 
-from breakeven import Call, Case, Peer, serve
+from breakeven import Call, Case, Peer, Run, serve
 
 from . import _formats
 from ._cuda import Cuda
@@ -37,6 +39,21 @@ def search(case: Case) -> Call:
         return levels
 
     return Call(run, _formats.depths)
+
+
+@peer.op("spmv")
+def multiply(case: Case) -> Run:
+    offsets, columns = (case.inputs[name].view(cp.int32) for name in ("offsets", "columns"))
+    y = cp.zeros(len(offsets) - 1, cp.float32)
+
+    @cache
+    def matrix(width: int) -> Any:
+        made = csr_matrix((case.inputs["values"], columns, offsets), (len(y), width))
+        # The product adds up entries that share a place, so nothing needs to merge them.
+        made.has_canonical_format = True
+        return made
+
+    return lambda x: {"y": cusparse.spmv(matrix(len(x)), x, y)}
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""SuiteSparse:GraphBLAS: a masked product for each level, which pushes or pulls."""
+"""SuiteSparse:GraphBLAS. A graph search is a masked product for each level, which pushes or pulls."""
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import graphblas as gb
@@ -39,6 +40,23 @@ def search(case: Case) -> Call:
         return levels.wait()
 
     return Call(run, lambda levels: _formats.depths(levels.to_dense(-1)))
+
+
+@peer.op("spmv")
+def multiply(case: Case) -> Call:
+    offsets, columns, values = (case.inputs[name] for name in ("offsets", "columns", "values"))
+    rows = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    plus_times = gb.semiring.plus_times[np.float32]
+
+    @cache
+    def matrix(width: int) -> Any:
+        shape = {"nrows": len(offsets) - 1, "ncols": width}
+        return gb.Matrix.from_coo(rows, columns, values, dup_op=gb.binary.plus, **shape)
+
+    def run(x: Any) -> Any:
+        return matrix(len(x)).mxv(gb.Vector.from_dense(x), plus_times).new().wait()
+
+    return Call(run, lambda y: {"y": y.to_dense(0)})
 
 
 if __name__ == "__main__":

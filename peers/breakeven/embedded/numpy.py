@@ -82,5 +82,90 @@ def group(case: Case) -> Call:
     return Call(run, lambda columns: _formats.groups(*columns))
 
 
+@peer.op("scan")
+def scan(case: Case) -> Run:
+    values = case.inputs["values"]
+    sums = np.empty_like(values)
+    if "heads" not in case.inputs:
+        return lambda: {"sums": values.cumsum(dtype=values.dtype, out=sums)}
+    is_head = np.unpackbits(case.inputs["heads"].view(np.uint8), bitorder="little")[: len(values)]
+    heads = np.flatnonzero(is_head)
+    lengths = np.diff(heads, append=len(values))
+
+    def run() -> Outputs:
+        values.cumsum(dtype=values.dtype, out=sums)
+        sums[len(values) - lengths.sum() :] -= np.repeat(sums[heads] - values[heads], lengths)
+        return {"sums": sums}
+
+    return run
+
+
+@peer.op("sort")
+def order(case: Case) -> Run:
+    keys, payload = case.inputs["keys"], case.inputs.get("payload")
+    if payload is None:
+        return lambda: {"keys": np.sort(keys)}
+
+    def run() -> Outputs:
+        """Keys above their payloads take the vector sort, and a stable argsort does not."""
+        if keys.dtype != np.uint32:
+            rows = np.argsort(keys, kind="stable")
+            return {"keys": keys[rows], "payload": payload[rows]}
+        pairs = np.stack([payload, keys], axis=1)
+        pairs.view(np.uint64).ravel().sort()
+        return {"keys": pairs[:, 1], "payload": pairs[:, 0]}
+
+    return run
+
+
+@peer.op("top_k")
+def largest(case: Case) -> Run:
+    values = case.inputs["values"]
+    first = max(0, len(values) - case.params["k"])
+
+    def run() -> Outputs:
+        rows = np.argpartition(values, first)[first:] if first else np.arange(len(values))
+        rows = rows[np.argsort(values[rows])[::-1]]
+        return {"values": values[rows], "rows": _formats.row_numbers(rows)}
+
+    return run
+
+
+def last_at_most(keys: Any, bounds: Any) -> Any:
+    """Sorting the bounds first makes a large search several times faster."""
+    rising, places = np.argsort(bounds), np.empty(len(bounds), np.int64)
+    places[rising] = np.searchsorted(keys, bounds[rising], side="right") - 1
+    return places
+
+
+@peer.op("search")
+def search(case: Case) -> Call:
+    keys, lookup = case.inputs["keys"], case.params["lookup"]
+
+    def run(probes: Any) -> Any:
+        if lookup == "range":
+            lows, highs = probes[::2], probes[1::2]
+            return np.stack([keys.searchsorted(lows), keys.searchsorted(highs, "right")], axis=1)
+        last = last_at_most(keys, probes)
+        return last + 1 if lookup == "rank" else np.where(keys[last] == probes, last, -1)
+
+    return Call(run, lambda rows: {"rows": _formats.row_numbers(rows).ravel()})
+
+
+@peer.op("index_update")
+def update(case: Case) -> Call:
+    keys, rows = case.inputs["keys"], case.inputs["rows"]
+
+    def run(inserts: Any, probes: Any) -> Any:
+        rising = np.argsort(inserts, kind="stable")
+        places = keys.searchsorted(inserts[rising], "right")
+        all_keys = np.insert(keys, places, inserts[rising])
+        all_rows = np.insert(rows, places, len(keys) + rising)
+        last = last_at_most(all_keys, probes)
+        return np.where(all_keys[last] == probes, all_rows[last], np.uint32(2**32 - 1))
+
+    return Call(run, lambda found: {"rows": found})
+
+
 if __name__ == "__main__":
     serve(peer)

@@ -48,5 +48,32 @@ def group(case: Case) -> Call:
     return Call(query.collect, lambda table: _formats.groups(*(it.to_numpy() for it in table)))
 
 
+@peer.op("scan", skip=_formats.unsegmented)
+def scan(case: Case) -> Call:
+    return Call(pl.Series(case.inputs["values"]).cum_sum, lambda sums: {"sums": sums.to_numpy()})
+
+
+@peer.op("sort")
+def order(case: Case) -> Call:
+    query = frame(case, *case.inputs).sort("keys", maintain_order="payload" in case.inputs)
+    return Call(query.collect, lambda table: {it.name: it.to_numpy() for it in table})
+
+
+@peer.op("top_k")
+def largest(case: Case) -> Call:
+    best = frame(case, "values").with_row_index("rows").top_k(case.params["k"], by="values")
+    query = best.sort("values", descending=True)
+    return Call(query.collect, lambda table: {it.name: it.to_numpy() for it in table})
+
+
+@peer.op("search", skip=_formats.ranks_only)
+def search(case: Case) -> Call:
+    keys = pl.Series(case.inputs["keys"]).set_sorted()
+    return Call(
+        lambda probes: keys.search_sorted(pl.Series(probes), "right"),
+        lambda rows: {"rows": rows.to_numpy()},
+    )
+
+
 if __name__ == "__main__":
     serve(peer)

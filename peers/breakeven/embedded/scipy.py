@@ -1,14 +1,15 @@
-"""SciPy's graph search, on one thread. It gives a tree, whose depths are found off the clock."""
+"""SciPy, on one thread. Its graph search gives a tree, whose depths are found off the clock."""
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 import scipy
 from scipy.sparse import csgraph, csr_array
 
-from breakeven import Call, Case, Outputs, Peer, serve
+from breakeven import Call, Case, Outputs, Peer, Run, serve
 
 from . import _formats
 
@@ -31,6 +32,17 @@ def search(case: Case) -> Call:
         return _formats.depths(np.where(has_parent | (np.arange(vertices) == source), levels, -1))
 
     return Call(lambda: csgraph.breadth_first_order(graph, source)[1], depths)
+
+
+@peer.op("spmv")
+def multiply(case: Case) -> Run:
+    offsets, columns = (case.inputs[name].view(np.int32) for name in ("offsets", "columns"))
+
+    @cache
+    def matrix(width: int) -> Any:
+        return csr_array((case.inputs["values"], columns, offsets), (len(offsets) - 1, width))
+
+    return lambda x: {"y": matrix(len(x)) @ x}
 
 
 if __name__ == "__main__":

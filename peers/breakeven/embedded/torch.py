@@ -117,5 +117,43 @@ def group(case: Case) -> Call:
     return Call(run, lambda columns: _formats.groups(*columns))
 
 
+def in_order(keys: Any) -> Any:
+    """Unsigned keys, which arrive as signed ones, with the order that they had."""
+    return keys ^ -(2**31)
+
+
+@peer.op("top_k", skip=lambda params: "it has no u32" if params["type"] == "u32" else None)
+def largest(case: Case) -> Call:
+    values = case.inputs["values"]
+    return Call(
+        lambda: tuple(values.topk(min(case.params["k"], len(values)))),
+        lambda best: {"values": best[0], "rows": _formats.row_numbers(best[1])},
+    )
+
+
+@peer.op("search", skip=_formats.ranks_only)
+def search(case: Case) -> Call:
+    keys = in_order(case.inputs["keys"])
+    return Call(
+        lambda probes: torch.searchsorted(keys, in_order(probes), out_int32=True, right=True),
+        lambda rows: {"rows": _formats.row_numbers(rows)},
+    )
+
+
+@peer.op("index_update")
+def update(case: Case) -> Call:
+    """PyTorch has no merge, so this sorts the index again."""
+    keys, rows = in_order(case.inputs["keys"]), case.inputs["rows"]
+
+    def run(inserts: Any, probes: Any) -> Any:
+        new_rows = torch.arange(len(inserts), dtype=rows.dtype, device=rows.device) + len(rows)
+        all_keys, order = torch.cat([keys, in_order(inserts)]).sort(stable=True)
+        all_rows, bounds = torch.cat([rows, new_rows])[order], in_order(probes)
+        last = torch.searchsorted(all_keys, bounds, right=True) - 1
+        return torch.where(all_keys[last] == bounds, all_rows[last], -1)
+
+    return Call(run, lambda found: {"rows": _formats.row_numbers(found)})
+
+
 if __name__ == "__main__":
     serve(peer)

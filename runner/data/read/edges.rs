@@ -22,9 +22,9 @@ pub fn read(input: &FileInput) -> Result<FileData> {
             }
             Format::MatrixMarket => {
                 ensure!(input.columns.is_none(), "a Matrix Market file has no columns to choose");
-                let (source, header) = matrix_market::read(path)?;
-                declared_vertices = declared_vertices.max(header.vertices);
-                (source, header.symmetric)
+                let (source, header) = matrix_market::read_graph(path)?;
+                declared_vertices = declared_vertices.max(header.dimensions[0]);
+                (source, header.mirror.is_some())
             }
             Format::Parquet => (parquet::rows(path, input, InputKind::Edges, check_ids)?, false),
             _ => (arrays::read(path, format, input, InputKind::Edges, check_ids)?, false),

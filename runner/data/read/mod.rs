@@ -43,6 +43,7 @@ pub fn files(inputs: &BTreeMap<String, FileInput>, op: &OpInfo) -> Result<Files>
             InputKind::Numbers => numbers::read(input)?,
             InputKind::Vectors => vectors::read(input)?,
             InputKind::Edges => edges::read(input)?,
+            InputKind::Matrix => matrix_market::read_matrix(input)?,
             InputKind::Keys => {
                 key_columns.insert(name.clone(), keys::read(input)?);
                 continue;

@@ -1,7 +1,5 @@
 //! `filter` on the CPU, with no branch on the data. Beyond the cache, bandwidth is the limit.
 
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
-
 use anyhow::Result;
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
@@ -13,14 +11,12 @@ use super::word::{KeyRange, Word, by_width};
 use crate::data::Array;
 use crate::kernels::disjoint::Disjoint;
 use crate::kernels::parallel::chunk_len;
+use crate::kernels::relay::{Carry, Relay};
 use crate::model::{Case, Cost};
 use crate::op::{CpuCx, CpuVariant, Needs, Skip};
 
 /// Values that a thread packs at a time. They stay in its cache until their place is known.
 const BLOCK: usize = 1 << 14;
-
-/// How often a late block's count is asked for, before it is counted again.
-const SPINS: usize = 64;
 
 pub struct Count;
 
@@ -50,7 +46,7 @@ pub struct Compress;
 #[derive(Default)]
 pub struct Scratch {
     staging: Array,
-    counts: Vec<AtomicU32>,
+    relay: Relay,
 }
 
 impl CpuVariant for Compress {
@@ -86,70 +82,31 @@ fn compress_all<W: Packed>(
     }
 }
 
-/// Threads take blocks from a counter, pack them in their caches and post their counts. Each adds
-/// up the counts before its block to find its place, so the column is read from memory once.
+/// Threads pack blocks in their caches, and copy them to where the counts before them say.
 fn compress_on<W: Packed>(
     threads: usize,
     values: &[W],
     range: KeyRange<W>,
     kept: &mut [W],
-    Scratch { staging, counts }: &mut Scratch,
+    Scratch { staging, relay }: &mut Scratch,
 ) -> usize {
-    counts.clear();
-    counts.resize_with(values.len().div_ceil(BLOCK), AtomicU32::default);
-    let blocks = Blocks { values, range, counts, level: Level::new() };
-    let (next, kept) = (AtomicUsize::new(0), Disjoint::new(kept));
+    let (level, kept) = (Level::new(), Disjoint::new(kept));
+    let block_of = |block: usize| &values[block * BLOCK..values.len().min((block + 1) * BLOCK)];
+    let carry = |count: usize| Carry { sum: count as u32, restarts: false };
+    let recount = |block| carry(dispatch!(level, simd => count(simd, block_of(block), range)));
+    let relay = relay.start(values.len().div_ceil(BLOCK));
     let stagings = staging.reuse_as::<W>(threads * BLOCK).par_chunks_mut(BLOCK).with_max_len(1);
     let ends = stagings.map(|staging| {
-        // The blocks before `summed` add up to `offset`.
-        let (mut summed, mut offset) = (0, 0);
-        let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-        for block in taken.take_while(|&block| block < counts.len()) {
-            let packed = blocks.pack(block, staging);
-            offset += (summed..block).map(|earlier| blocks.count(earlier)).sum::<usize>();
+        let (mut runner, mut end) = (relay.runner(recount), 0);
+        while let Some(block) = runner.take() {
+            let count = W::compress(level, block_of(block), range, staging);
+            end = runner.hand_on(block, carry(count)) as usize + count;
             // SAFETY: a block is taken once, and its place follows those of all blocks before it.
-            unsafe { kept.range(offset..offset + packed.len()) }.copy_from_slice(packed);
-            (summed, offset) = (block + 1, offset + packed.len());
+            unsafe { kept.range(end - count..end) }.copy_from_slice(&staging[..count]);
         }
-        offset
+        end
     });
     ends.max().unwrap_or(0)
-}
-
-struct Blocks<'a, W> {
-    values: &'a [W],
-    range: KeyRange<W>,
-    /// One more than each block's count, or 0 until that is known.
-    counts: &'a [AtomicU32],
-    level: Level,
-}
-
-impl<W: Packed> Blocks<'_, W> {
-    fn values(&self, block: usize) -> &[W] {
-        &self.values[block * BLOCK..self.values.len().min((block + 1) * BLOCK)]
-    }
-
-    fn pack<'s>(&self, block: usize, staging: &'s mut [W]) -> &'s [W] {
-        let values = self.values(block);
-        let count = W::compress(self.level, values, self.range, staging);
-        &staging[..self.post(block, count)]
-    }
-
-    /// The thread that took the block may have lost its core, so this does not wait for long.
-    fn count(&self, block: usize) -> usize {
-        for _ in 0..SPINS {
-            match self.counts[block].load(Relaxed) {
-                0 => std::hint::spin_loop(),
-                posted => return posted as usize - 1,
-            }
-        }
-        self.post(block, dispatch!(self.level, simd => count(simd, self.values(block), self.range)))
-    }
-
-    fn post(&self, block: usize, count: usize) -> usize {
-        self.counts[block].store(count as u32 + 1, Relaxed);
-        count
-    }
 }
 
 #[simd]

@@ -8,6 +8,7 @@ use super::bounds::Bounds;
 use super::only_for;
 use super::word::KeyRange;
 use crate::gpu::{Kernel, Part, THREADS};
+use crate::kernels::scan::{look_back, resident_groups};
 use crate::model::{Case, Cost, Limits};
 use crate::op::{GpuCx, GpuVariant, Needs, Operator, Skip};
 
@@ -21,12 +22,6 @@ const TILE: usize = THREADS * 24;
 
 /// Enough to fill the largest GPU, and few enough to read back at once.
 const COUNTING_GROUPS: usize = 2048;
-
-/// The most tiles that a workgroup of `look_back` takes, which keeps within lavapipe's loop limit.
-const TURNS: usize = 128;
-
-/// The words of `progress` before its counts.
-const PROGRESS_HEADER: usize = 32;
 
 pub fn register(op: &mut Operator) {
     op.gpu("count", "Coalesced vector loads; a count for each workgroup", Count);
@@ -102,7 +97,7 @@ impl GpuVariant for Count {
     fn call(&self, cx: &mut GpuCx) -> Result<()> {
         let (parts, test) = (cx.input("values")?.parts(), Test::of(cx.case)?);
         // Parts share the grid, so that the counts always fit one read.
-        let most_groups = COUNTING_GROUPS.div_ceil(parts.len().div_ceil(16));
+        let most_groups = cx.stream().full_grid(COUNTING_GROUPS).div_ceil(parts.len().div_ceil(16));
         let params = |part: &Part| Params::new(part.slice.len(), &test, most_groups);
         let counts = cx.scratch("counts", parts.iter().map(|part| params(part).groups()).sum())?;
         let mut first_slot = 0;
@@ -131,8 +126,7 @@ impl GpuVariant for Compact {
 
     fn call(&self, cx: &mut GpuCx) -> Result<()> {
         let (values, test) = (cx.input("values")?, Test::of(cx.case)?);
-        // Integrated GPUs run few workgroups at once, and Metal is slow to clear a tile for each.
-        let most_groups = if cx.stream().gpu().adapter().unified_memory { 160 } else { 1024 };
+        let most_groups = resident_groups(cx.stream());
         let totals = cx.scratch("totals", values.parts().len())?;
         let mut rooms = Vec::new();
         for (index, part) in values.parts().iter().enumerate() {
@@ -142,27 +136,23 @@ impl GpuVariant for Compact {
             let kept = cx.scratch(("kept", index), part.slice.len())?;
             let params =
                 Params { part: index as u32, ..Params::new(part.slice.len(), &test, most_groups) };
-            let state = cx.scratch("state", PROGRESS_HEADER + tiles(part.slice.len()))?;
+            let counts = cx.scratch("counts", most_groups)?;
             let bindings = [
                 ("values", &part.slice),
                 ("kept", &kept),
                 ("totals", &totals),
-                ("counts", &state),
-                ("progress", &state),
+                ("counts", &counts),
             ];
             if let Self::TwoPass = self {
                 cx.dispatch(&test.kernel(COUNT), &bindings, &params, params.groups())?;
                 cx.dispatch(&test.kernel(SCATTER), &bindings, &params, params.groups())?;
             } else {
-                let groups = tiles(part.slice.len())
-                    .min(most_groups)
-                    .max(tiles(part.slice.len()).div_ceil(TURNS));
-                cx.fill(&state, 0)?;
-                cx.dispatch(
+                look_back(
+                    cx,
                     &test.kernel(LOOK_BACK),
                     &bindings,
-                    &Params { turns: TURNS as u32, ..params },
-                    groups,
+                    &params,
+                    tiles(part.slice.len()),
                 )?;
             }
             rooms.push(kept);
@@ -189,8 +179,10 @@ mod tests {
             slice
         };
         let (values, kept) = (filled("values", 5 * TILE, 7), filled("kept", 5 * TILE, 0));
-        let (progress, totals) =
-            (filled("progress", PROGRESS_HEADER + 5, 0), filled("totals", 1, 0));
+        let (progress, totals) = (
+            filled("progress", crate::kernels::scan::progress_words(5), 0),
+            filled("totals", 1, 0),
+        );
         // Three tiles are taken, and never posted.
         stream.fill(&progress.words(0..1), 3).unwrap();
         stream.fill(&values.words(TILE..TILE + 100), 8).unwrap();

@@ -7,6 +7,10 @@ mod contract;
 mod cpu;
 #[cfg(feature = "gpu")]
 mod gpu;
+#[cfg(feature = "gpu")]
+mod matcher;
+#[cfg(feature = "gpu")]
+mod nested;
 mod oracle;
 
 use anyhow::{Result, bail, ensure};

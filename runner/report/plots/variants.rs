@@ -51,8 +51,27 @@ fn figure(section: &Section, side: Side, regime: Regime) -> Option<Figure> {
         title: format!("Variants on the {}", section.side_name(side)),
         chart: Chart::Lines(chart),
         keys: Vec::new(),
-        note: format!("The gap is widest at {}: {}", section.place(widest.at), widest.describe()),
+        note: format!(
+            "{}The gap is widest at {}: {}",
+            winners(section, &rankings),
+            section.place(widest.at),
+            widest.describe()
+        ),
     })
+}
+
+/// Which variant is fastest where, if that changes.
+fn winners(section: &Section, rankings: &[Ranking]) -> String {
+    let winner = |ranking: &Ranking| clip(&ranking.ranked[0].0.id.variant, LONGEST_NAME);
+    let reigns: Vec<_> = rankings
+        .chunk_by(|a, b| winner(a) == winner(b))
+        .map(|reign| format!("{} from {}", winner(&reign[0]), section.place(reign[0].at)))
+        .collect();
+    if reigns.len() > 1 {
+        format!("The fastest is {}. ", reigns.join(", then "))
+    } else {
+        String::new()
+    }
 }
 
 fn stroke(index: usize) -> Stroke {

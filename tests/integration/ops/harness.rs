@@ -91,10 +91,18 @@ pub fn every_answer(case: &Case, files: &Files) -> Vec<Checked> {
 pub fn real_columns(op: &str, inputs: &[[&str; 3]]) -> Option<Files> {
     let folder = PathBuf::from(std::env::var_os("BREAKEVEN_TEST_DATA")?).join("inputs");
     let inputs = inputs.iter().map(|&[name, file, column]| {
-        let (paths, columns) = (vec![folder.join(file)], Some(Columns::Name(column.into())));
+        let (paths, columns) =
+            (vec![folder.join(file)], (!column.is_empty()).then(|| Columns::Name(column.into())));
         (name.into(), FileInput { paths, columns, header: None })
     });
     Some(read::files(&inputs.collect(), &REGISTRY.get(op).unwrap().info).unwrap())
+}
+
+/// A section of the right answers that come with the real data.
+pub fn expected(section: &str) -> toml::Value {
+    let folder = PathBuf::from(std::env::var_os("BREAKEVEN_TEST_DATA").unwrap());
+    let text = std::fs::read_to_string(folder.join("inputs/expected.toml")).unwrap();
+    text.parse::<toml::Table>().unwrap().remove(section).unwrap()
 }
 
 /// Why each GPU variant fails on inputs that the oracle has not seen.
@@ -163,6 +171,8 @@ fn answers(
                 for &regime in regimes.iter().cycle().take(regimes.len().max(2)) {
                     caller.call_for_check(regime, 0, &mut out)?;
                     answers.push(operator.op.check(case, data, reference, &out)?);
+                    // As tuning may, after the first call.
+                    caller.divide_grids(if index == 1 { 16 } else { 1 });
                 }
                 anyhow::Ok(())
             });

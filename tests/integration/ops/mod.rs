@@ -5,10 +5,16 @@ mod filter;
 mod group_by;
 mod harness;
 mod hash_join;
+mod index_update;
 mod knn;
 mod l2;
+mod scan;
+mod search;
+mod sort;
+mod spmv;
 mod sum;
 mod tables;
+mod top_k;
 
 /// lavapipe takes its subgroup size from the environment as it loads, so each needs a process.
 #[test]

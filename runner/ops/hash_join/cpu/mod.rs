@@ -1,24 +1,16 @@
 //! `hash_join` on the CPU: threads build a partition of the table each, and then all probe it.
 
-mod partition;
 mod probe;
-mod table;
 
 use anyhow::Result;
 
-use self::partition::Partitions;
 use self::probe::{Probe, probe};
-use self::table::{Table, TableMemory};
 use super::build_rows;
 use crate::data::Array;
+use crate::kernels::hash_table::cpu::{Table, TableMemory};
+use crate::kernels::hash_table::partition::{CACHED_ROWS, Partitions};
 use crate::model::{Case, Cost};
 use crate::op::{CpuCx, CpuVariant, Needs, Skip};
-
-/// Build rows whose buckets fit a core's own cache, with room to spare for what streams past.
-const CACHED_ROWS: usize = 1 << 14;
-
-/// The fewest build rows that repay a task.
-const TASK_ROWS: usize = 1 << 11;
 
 pub enum Join {
     Prefetch,
@@ -46,14 +38,13 @@ impl CpuVariant for Join {
 
     fn call(&self, cx: &mut CpuCx, (): &(), scratch: &mut Scratch) -> Result<()> {
         let (build, keys) = (cx.inputs.slice::<u32>("build")?, cx.inputs.slice::<u32>("probe")?);
-        let (cached, threads) = (build.len().div_ceil(CACHED_ROWS), rayon::current_num_threads());
-        let tasks = if threads > 1 { (4 * threads).min(build.len() / TASK_ROWS) } else { 1 };
         cx.phase("build");
-        scratch.build.split(build, cached.max(tasks));
-        let table = scratch.table.build(&scratch.build);
+        scratch.build.split_for_table(build);
+        scratch.table.build(&scratch.build);
+        let table = scratch.table.table();
         if let Self::Radix = self {
             cx.phase("partition");
-            scratch.probe.split(keys, cached);
+            scratch.probe.split(keys, build.len().div_ceil(CACHED_ROWS));
         }
         cx.phase("probe");
         let (out, capacity) = (cx.out.array_mut("pairs"), &mut scratch.capacity);

@@ -7,18 +7,11 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::partition::Entry;
-use super::table::{ABSENT, PASSED, Table};
 use crate::kernels::disjoint::Disjoint;
 use crate::kernels::hash::hash_key;
+use crate::kernels::hash_table::cpu::{ABSENT, BLOCK, Table};
+use crate::kernels::hash_table::partition::Entry;
 use crate::kernels::parallel::chunk_len;
-use crate::kernels::prefetch::prefetch;
-
-/// Probes that are hashed together, and then looked up.
-const BLOCK: usize = 1024;
-
-/// How many probes ahead a bucket is fetched.
-const AHEAD: usize = 48;
 
 /// A run of so many rows is written by all threads.
 const LONG_RUN: usize = 1 << 15;
@@ -93,7 +86,7 @@ fn probe_block<S: Simd, P: Probe>(
     for at in 0..len {
         (hashes[at], rows[at]) = (probes[at].hash(), probes[at].row(first + at));
     }
-    look_up(simd, *table, &hashes[..len], &mut payloads);
+    table.look_up(simd, &hashes[..len], &mut payloads);
     let (lanes, mut count) = (S::u32s::LEN, hits.count);
     for (payloads, rows) in zip(payloads.chunks_exact(lanes), rows.chunks_exact(lanes)) {
         let (payloads, rows) =
@@ -104,29 +97,6 @@ fn probe_block<S: Simd, P: Probe>(
         count += found.to_bitmask().count_ones() as usize;
     }
     hits.count = count;
-}
-
-#[inline(always)]
-fn look_up<S: Simd>(simd: S, table: Table, hashes: &[u32], payloads: &mut [u32; BLOCK]) {
-    let mut homes = [0; BLOCK + AHEAD];
-    table.find_homes(hashes, &mut homes);
-    for &home in &homes[..AHEAD] {
-        prefetch(table.buckets, home as usize);
-    }
-    // The few searches that go past their home finish last, once the next bucket has come.
-    let (mut unfinished, mut count) = ([0u16; BLOCK], 0);
-    for at in 0..hashes.len() {
-        prefetch(table.buckets, homes[at + AHEAD] as usize);
-        payloads[at] = table.buckets[homes[at] as usize].payload(simd, hashes[at]);
-        if payloads[at] == PASSED {
-            prefetch(table.buckets, homes[at] as usize + 1);
-            unfinished[count] = at as u16;
-            count += 1;
-        }
-    }
-    for at in unfinished[..count].iter().map(|&at| usize::from(at)) {
-        payloads[at] = table.find_beyond(simd, hashes[at], homes[at]);
-    }
 }
 
 struct Pairs<'a> {

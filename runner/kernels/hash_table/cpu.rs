@@ -14,8 +14,15 @@ use super::partition::{Entry, Partitions};
 use crate::data::Array;
 use crate::kernels::disjoint::Disjoint;
 use crate::kernels::hash::slot_of;
+use crate::kernels::prefetch::prefetch;
 
 const SLOTS: usize = 7;
+
+/// Probes that are hashed together, and then looked up.
+pub const BLOCK: usize = 1024;
+
+/// How many probes ahead a bucket is fetched.
+const AHEAD: usize = 48;
 
 /// A payload is a row, or this flag with the place in `runs` of a count followed by as many rows.
 const RUN: u32 = 1 << 31;
@@ -24,11 +31,11 @@ const RUN: u32 = 1 << 31;
 pub const ABSENT: u32 = u32::MAX;
 
 /// In place of a payload: some key found this bucket full, so the search goes on in the next.
-pub const PASSED: u32 = u32::MAX - 1;
+const PASSED: u32 = u32::MAX - 1;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Bucket {
+struct Bucket {
     /// The last is the number of slots in use.
     hashes: [u32; SLOTS + 1],
     /// Empty slots have `ABSENT`, which leaves every hash free for use. The last is what a search
@@ -40,7 +47,7 @@ impl Bucket {
     const EMPTY: Self = Self { hashes: [0; _], payloads: [ABSENT; _] };
 
     #[inline(always)]
-    pub fn payload<S: Simd>(&self, simd: S, hash: u32) -> u32 {
+    fn payload<S: Simd>(&self, simd: S, hash: u32) -> u32 {
         self.payloads[self.slot(simd, hash)]
     }
 
@@ -78,6 +85,8 @@ pub struct TableMemory {
     buckets: Array,
     runs: Array,
     regions: Vec<Region>,
+    even: bool,
+    has_runs: bool,
 }
 
 impl TableMemory {
@@ -85,7 +94,7 @@ impl TableMemory {
         rows * 2 / SLOTS * size_of::<Bucket>() + 4 * run_words(rows)
     }
 
-    pub fn build(&mut self, partitions: &Partitions) -> Table<'_> {
+    pub fn build(&mut self, partitions: &Partitions) {
         let (entries, bounds) = (partitions.entries(), partitions.bounds());
         self.regions.clear();
         let share = entries.len() / (bounds.len() - 1);
@@ -104,9 +113,14 @@ impl TableMemory {
             let mut part = Part { buckets, bits, runs, first_run: words[0] };
             dispatch!(level, simd => build_part(simd, &mut part, entries))
         });
-        let has_runs = built.reduce(|| false, |a, b| a | b);
-        let (buckets, runs) = (self.buckets.cast(), self.runs.cast());
-        Table { buckets, runs, regions: &self.regions, even, bits, has_runs }
+        (self.has_runs, self.even) = (built.reduce(|| false, |a, b| a | b), even);
+    }
+
+    /// The one that was last built.
+    pub fn table(&self) -> Table<'_> {
+        let Self { buckets, runs, regions, even, has_runs } = self;
+        let (buckets, runs, bits) = (buckets.cast(), runs.cast(), regions.len().ilog2());
+        Table { buckets, runs, regions, even: *even, bits, has_runs: *has_runs }
     }
 }
 
@@ -185,7 +199,7 @@ fn build_part<S: Simd>(simd: S, part: &mut Part, entries: &[Entry]) -> bool {
 
 #[derive(Clone, Copy)]
 pub struct Table<'a> {
-    pub buckets: &'a [Bucket],
+    buckets: &'a [Bucket],
     /// Without runs, every payload is a row.
     pub has_runs: bool,
     runs: &'a [u32],
@@ -196,9 +210,33 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
+    /// The payloads of a block of hashes at most, or `ABSENT`.
+    #[inline(always)]
+    pub fn look_up<S: Simd>(self, simd: S, hashes: &[u32], payloads: &mut [u32; BLOCK]) {
+        let mut homes = [0; BLOCK + AHEAD];
+        self.find_homes(hashes, &mut homes);
+        for &home in &homes[..AHEAD] {
+            prefetch(self.buckets, home as usize);
+        }
+        // The few searches that go past their home finish last, once the next bucket has come.
+        let (mut unfinished, mut count) = ([0u16; BLOCK], 0);
+        for at in 0..hashes.len() {
+            prefetch(self.buckets, homes[at + AHEAD] as usize);
+            payloads[at] = self.buckets[homes[at] as usize].payload(simd, hashes[at]);
+            if payloads[at] == PASSED {
+                prefetch(self.buckets, homes[at] as usize + 1);
+                unfinished[count] = at as u16;
+                count += 1;
+            }
+        }
+        for at in unfinished[..count].iter().map(|&at| usize::from(at)) {
+            payloads[at] = self.find_beyond(simd, hashes[at], homes[at]);
+        }
+    }
+
     /// The bucket at which the search for each hash starts.
     #[inline(always)]
-    pub fn find_homes(&self, hashes: &[u32], homes: &mut [u32]) {
+    fn find_homes(&self, hashes: &[u32], homes: &mut [u32]) {
         if self.even {
             // The same buckets, by vector multiplications of 32 bits.
             let buckets = self.buckets.len() as u32;
@@ -215,7 +253,7 @@ impl<'a> Table<'a> {
 
     /// The payload of a `hash` whose home gave `PASSED`, or `ABSENT`.
     #[inline(always)]
-    pub fn find_beyond<S: Simd>(&self, simd: S, hash: u32, home: u32) -> u32 {
+    fn find_beyond<S: Simd>(&self, simd: S, hash: u32, home: u32) -> u32 {
         let (region, mut at) = (self.region(hash).range(), home as usize);
         loop {
             at = if at + 1 == region.end { region.start } else { at + 1 };
