@@ -1,6 +1,6 @@
 //! Reasons to take a verdict with care.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::Finding;
 use super::reason::{describe_absence, percent};
@@ -14,12 +14,24 @@ const FAR_FROM_CEILING: f64 = 1.0 / 3.0;
 /// What the sweep lacks, whatever the adapter.
 pub fn omissions(survey: &Survey) -> Vec<String> {
     let mut caveats = absences(survey);
+    caveats.extend(short_of_recall(survey));
     let grid = survey.grid().iter().filter_map(Param::as_number);
     let missed: Vec<_> = grid.filter(|&x| survey.cases.iter().all(|case| case.0 != x)).collect();
     if let Some((&first, rest)) = missed.split_first().filter(|_| !survey.cases.is_empty()) {
         caveats.push(format!("Nothing was measured {}.", survey.at_each(first, rest)));
     }
     caveats
+}
+
+fn short_of_recall(survey: &Survey) -> Option<String> {
+    let short = survey
+        .cases
+        .iter()
+        .flat_map(|(_, it)| it.series.iter().filter(|series| !it.case.admits(series)));
+    let names: BTreeSet<_> = short.map(|series| format!("`{}`", series.id.variant)).collect();
+    let (names, least) =
+        (names.into_iter().reduce(|a, b| a + ", " + &b)?, survey.bench.template.least_recall());
+    Some(format!("Left out where their recall is under {least}: {names}."))
 }
 
 /// The variants that failed or were skipped, each with the first reason given. Those alike share

@@ -26,6 +26,7 @@ pub fn opponents(case: &CaseResult, regime: Regime) -> Vec<&Series> {
     let opposes = |series: &&Series| {
         series.id.side == Side::Cpu
             && !series.is_unavailable()
+            && case.case.admits(series)
             && series.id.regime == opponent_regime(case, &series.id.variant, regime)
     };
     case.series.iter().filter(opposes).collect()
@@ -33,7 +34,9 @@ pub fn opponents(case: &CaseResult, regime: Regime) -> Vec<&Series> {
 
 /// The GPU series of a regime, whatever their status.
 pub fn challengers(case: &CaseResult, regime: Regime) -> Vec<&Series> {
-    let runs_in = |series: &&Series| series.id.side == Side::Gpu && series.id.regime == regime;
+    let runs_in = |series: &&Series| {
+        series.id.side == Side::Gpu && series.id.regime == regime && case.case.admits(series)
+    };
     case.series.iter().filter(runs_in).collect()
 }
 

@@ -5,7 +5,7 @@ use super::finding::{Finding, open_points};
 use super::roofline::{Ceiling, Roofline, roofline};
 use super::summary::Timed;
 use super::survey::Survey;
-use crate::model::{Machine, Regime, Series, Span, Status, VerdictKind, units};
+use crate::model::{Checked, Machine, Regime, Series, Side, Span, Status, VerdictKind, units};
 
 /// A share of a ceiling that noise does not explain.
 const PLAINLY_ABOVE: f64 = 1.1;
@@ -57,10 +57,12 @@ pub fn reason(finding: &Finding, machine: &Machine) -> String {
     let place = |timed: &Timed| roofline(machine, finding.point.case, timed.series);
     let (gpu, cpu) = (place(finding.contest.gpu()), place(finding.contest.cpu()));
     let mut sentences = vec![score(finding)];
+    sentences.extend([recalls(finding), crowds(finding)].into_iter().flatten());
     sentences.extend(gpu.or(cpu).and_then(|place| character(&place)));
     sentences.extend(limits(finding, machine));
     sentences.extend(dominant_phase(finding.contest.gpu()));
-    sentences.extend(harder_regime(finding));
+    sentences
+        .extend([storage(finding), harder_regime(finding), split(finding)].into_iter().flatten());
     sentences.join(" ")
 }
 
@@ -92,6 +94,59 @@ fn score(finding: &Finding) -> String {
     }
     let margin = units::ratio(finding.curve.margin);
     format!("At best, {setting}, {result}, where a win needs {margin}.")
+}
+
+fn recalls(finding: &Finding) -> Option<String> {
+    let both = [finding.contest.gpu(), finding.contest.cpu()].map(|timed| timed.series.recall());
+    let [gpu, cpu] = both.map(|recall| recall.unwrap_or(1.0));
+    both.iter().any(Option::is_some).then(|| format!("Their recalls are {gpu:.3} and {cpu:.3}."))
+}
+
+fn crowds(finding: &Finding) -> Option<String> {
+    let [gpu, cpu] = [finding.contest.gpu(), finding.contest.cpu()].map(|timed| {
+        let (rate, p99) =
+            (units::estimate(1e9 / timed.nanoseconds()), timed.series.crowded_p99_ns()?);
+        Some(format!("{rate} calls a second with a p99 of {}", units::nanoseconds(p99)))
+    });
+    Some(format!(
+        "For {} callers that is {}, against {}.",
+        finding.point.case.case.callers(),
+        gpu?,
+        cpu?
+    ))
+}
+
+/// What binds an op that streams files.
+fn storage(finding: &Finding) -> Option<String> {
+    let (gpu, bytes) = (finding.contest.gpu(), finding.point.case.cost.file_bytes);
+    let phases = Some(gpu.phases()).filter(|_| bytes > 0)?;
+    let share = |names: &[&str]| {
+        percent(names.iter().filter_map(|&it| phases.get(it)).sum::<f64>() / gpu.nanoseconds())
+    };
+    Some(format!(
+        "It streams {}, and waits {} of its time for the disk, {} for the bus and {} for kernels.",
+        units::bytes_per_second(bytes as f64 / gpu.nanoseconds() * 1e9),
+        share(&["read", "write"]),
+        share(&["upload", "download"]),
+        share(&["encode", "wait"]),
+    ))
+}
+
+/// What both sides achieve together.
+fn split(finding: &Finding) -> Option<String> {
+    let mut all = finding.point.case.series.iter();
+    let series =
+        all.find(|it| it.id.side == Side::Hybrid && it.id.regime == finding.curve.regime)?;
+    let (time, share) =
+        (Timed::of(series)?.nanoseconds(), series.checked.metrics.get(Checked::GPU_SHARE)?);
+    let alone = finding.contest.gpu().nanoseconds().min(finding.contest.cpu().nanoseconds());
+    Some(format!(
+        "With {} of the rows on the GPU, `{}` takes {}: a speed-up of {} over the faster side.",
+        percent(*share),
+        series.id.variant,
+        units::nanoseconds(time),
+        units::ratio(alone / time),
+    ))
 }
 
 pub fn setting(regime: Regime) -> &'static str {

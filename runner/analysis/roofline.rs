@@ -50,7 +50,9 @@ impl Bound {
 
 /// Absent for a series with no time, or one to which no measured ceiling applies.
 pub fn roofline(machine: &Machine, case: &CaseResult, series: &Series) -> Option<Roofline> {
-    let nanoseconds = Timed::of(series)?.nanoseconds();
+    // The ceilings are those of one side, on data in memory.
+    let has_ceilings = series.id.side != Side::Hybrid && case.cost.file_bytes == 0;
+    let nanoseconds = Timed::of(series).filter(|_| has_ceilings)?.nanoseconds();
     let (cost, bytes) = (&case.cost, case.cost.bytes() as f64);
     let bounds = bounds(machine, cost, series);
     let binding = longest(bounds.iter().copied())?;

@@ -18,6 +18,7 @@ pub struct FileData {
     /// - keys: `u32`, equal exactly where the files' keys are equal;
     /// - vectors: `f32`, a row each;
     /// - edges: `u32`, in rows of source and target;
+    /// - text: `u8`, with words in lower case between spaces, and a line break after each document;
     /// - a matrix: `u32`, in rows of an entry's row, its column and the bits of its `f32` value.
     ///   Both triangles of a symmetric one are there.
     pub array: Arc<Array>,

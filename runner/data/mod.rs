@@ -1,6 +1,7 @@
 //! Typed arrays, their generators, and the readers of users' files.
 
 mod array;
+mod cache;
 pub mod decimal;
 mod file_data;
 pub mod generate;
@@ -10,6 +11,7 @@ pub mod read;
 mod value;
 
 pub use array::{Array, Dtype, Element};
+pub use cache::cache_folder;
 pub use file_data::{FileData, Files};
 pub use half::Half;
 pub use value::{Data, Value};

@@ -141,6 +141,13 @@ impl DeviceArray {
         })
     }
 
+    /// The chunks of columns of one table, cut at the same rows: wide ones have shorter parts.
+    pub fn aligned_chunks(columns: &[&Self], most_rows: usize) -> Vec<Vec<Part>> {
+        let split = columns.iter().filter(|it| it.parts.len() > 1).map(|it| it.parts[0].rows);
+        let rows = split.fold(most_rows, usize::min);
+        columns.iter().map(|column| column.chunks(rows).collect()).collect()
+    }
+
     /// All of it, for a variant that skips the cases in which it would be split.
     pub fn whole(&self) -> Result<&Slice> {
         match &self.parts[..] {

@@ -19,6 +19,7 @@ const COMMON: &[(&str, &str)] = common![
     "common/btree.wgsl",
     "common/carry.wgsl",
     "common/distance.wgsl",
+    "common/group_table.wgsl",
     "common/hash.wgsl",
     "common/join_table.wgsl",
     "common/look_back.wgsl",

@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 /// About what it costs a thread to fall asleep and be woken.
 const SPIN: Duration = Duration::from_micros(100);
 
@@ -14,6 +16,14 @@ pub fn chunk_len(len: usize, least: usize) -> usize {
         threads => threads * 8,
     };
     len.div_ceil(tasks).max(least).max(1).next_multiple_of(64)
+}
+
+pub fn copy<T: Copy + Send + Sync>(source: &[T], target: &mut [T]) {
+    let chunk = chunk_len(source.len(), (1 << 17) / size_of::<T>());
+    target
+        .par_chunks_mut(chunk)
+        .zip(source.par_chunks(chunk))
+        .for_each(|(to, from)| to.copy_from_slice(from));
 }
 
 /// Does `work` on all `items` at once, on the first in the calling thread.

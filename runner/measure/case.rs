@@ -157,7 +157,13 @@ impl<'a, 'm> Visit<'a, 'm> {
         for index in self.running() {
             let series = self.case.result.series[index].id.clone();
             match self.ask::<Checked>(index, &Request::Check { series, brief }, when)? {
-                Some(checked) => self.case.result.series[index].checked = checked,
+                Some(Checked { answer, mut metrics }) => {
+                    let own = &mut self.case.result.series[index].checked;
+                    // Those of a brief check are from one version of the inputs.
+                    metrics.retain(|name, _| !brief || !own.metrics.contains_key(name));
+                    own.metrics.extend(metrics);
+                    own.answer = answer;
+                }
                 None => passed = false,
             }
         }
@@ -236,11 +242,10 @@ impl<'a, 'm> Visit<'a, 'm> {
                 return Ok(false);
             };
             let series = &mut self.case.result.series[index];
-            Profile {
-                kernel_ns: series.kernel_ns,
-                compile_ns: series.compile_ns,
-                settings: series.settings,
-            } = profile;
+            let Profile { kernel_ns, compile_ns, settings, metrics } = profile;
+            (series.kernel_ns, series.compile_ns, series.settings) =
+                (kernel_ns, compile_ns, settings);
+            series.checked.metrics.extend(metrics);
         }
         Ok(true)
     }

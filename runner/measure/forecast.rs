@@ -64,8 +64,10 @@ impl PlannedCase {
 fn typical_call(case: &PlannedCase, series: &SeriesId, machine: &Machine) -> f64 {
     let cost = &case.plan.cost;
     let bytes_per_second = if cost.scattered { 1.5e9 } else { 12e9 };
-    let one_thread = cost.bytes() as f64 / bytes_per_second + cost.flops / 60e9;
+    let one_thread =
+        (cost.bytes() + 2 * cost.file_bytes) as f64 / bytes_per_second + cost.flops / 60e9;
     match series.side {
+        _ if cost.file_bytes > 0 => one_thread,
         Side::Gpu if !machine.has_gpu() => one_thread * 12.0,
         Side::Gpu => cost.bytes() as f64 / 12e9 + cost.flops / 1e12,
         _ => one_thread / (series.threads as f64).sqrt(),

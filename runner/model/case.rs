@@ -138,6 +138,9 @@ pub struct Case {
     pub custom: Option<Box<CustomOp>>,
     /// The pause before each timed call; left out, calls run back to back.
     pub idle_ns: Option<u64>,
+    /// See [`least_recall`](Self::least_recall).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recall: Option<f64>,
 }
 
 impl Case {
@@ -149,6 +152,23 @@ impl Case {
     pub fn with(mut self, name: &str, value: impl Into<Param>) -> Self {
         self.params.insert(name.into(), value.into());
         self
+    }
+
+    /// The recall below which an approximate variant counts in no verdict or comparison.
+    pub fn least_recall(&self) -> f64 {
+        self.recall.unwrap_or(0.95)
+    }
+
+    /// Whether a series is exact, or has enough recall.
+    pub fn admits(&self, series: &super::Series) -> bool {
+        series.recall().is_none_or(|recall| recall >= self.least_recall())
+    }
+
+    /// The parameter that every registered op has: how many threads call it at once.
+    pub const CALLERS: &str = "callers";
+
+    pub fn callers(&self) -> usize {
+        self.params.get(Self::CALLERS).and_then(Param::as_number).map_or(1, |it| it as usize)
     }
 
     /// Whether `variants` lets this one run. A declared kernel's name stands for all its settings,

@@ -58,6 +58,11 @@ impl OpInfo {
         self
     }
 
+    /// The input that a suite's `inputs.NAME` is for.
+    pub fn input_named(&self, name: &str) -> Option<&InputInfo> {
+        self.inputs.iter().find(|input| input.name == name || input.name == InputInfo::ANY)
+    }
+
     pub fn is_per_call(&self, name: &str) -> bool {
         self.inputs.iter().any(|input| input.per_call && input.name == name)
     }
@@ -124,6 +129,8 @@ named_enum! {
         Edges = "edges",
         /// A sparse matrix, with its values.
         Matrix = "matrix",
+        /// Documents of words.
+        Text = "text",
         /// Not read at all: the op gets the path.
         Path = "path",
     }
@@ -141,6 +148,9 @@ pub struct InputInfo {
 }
 
 impl InputInfo {
+    /// The name of an input that stands for any number of them, which a suite names.
+    pub const ANY: &str = "*";
+
     pub fn stored(name: &str, kind: InputKind, about: &str) -> Self {
         Self { name: name.into(), about: about.into(), kind, per_call: false, rows: None }
     }
@@ -181,6 +191,13 @@ pub struct Cost {
     pub result_grows: bool,
     /// Memory is read or written at scattered addresses, so streaming bandwidth is out of reach.
     pub scattered: bool,
+    /// What a call streams from files. No ceiling is measured for that, and nothing can be resident.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub file_bytes: u64,
+}
+
+fn is_zero(bytes: &u64) -> bool {
+    *bytes == 0
 }
 
 impl Cost {

@@ -12,6 +12,8 @@ named_enum! {
     Side {
         Cpu = "cpu",
         Gpu = "gpu",
+        /// Both at once. It takes no part in a verdict.
+        Hybrid = "hybrid",
     }
 }
 
@@ -98,6 +100,16 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// Metrics that the runner itself reads.
+    pub const RECALL: &str = "recall";
+    pub const P99: &str = "p99_ns";
+    pub const GPU_SHARE: &str = "gpu_share";
+
+    /// Marks the answer as approximate: it has `found` of the `wanted` items.
+    pub fn with_recall(self, found: usize, wanted: usize) -> Self {
+        self.metric(Self::RECALL, if wanted == 0 { 1.0 } else { found as f64 / wanted as f64 })
+    }
+
     pub fn answer(mut self, name: &str, value: impl Into<serde_json::Value>) -> Self {
         self.answer.insert(name.into(), value.into());
         self
@@ -145,6 +157,16 @@ impl Series {
 
     pub fn is_ok(&self) -> bool {
         self.status == Status::Ok
+    }
+
+    /// Absent if it is exact.
+    pub fn recall(&self) -> Option<f64> {
+        self.checked.metrics.get(Checked::RECALL).copied()
+    }
+
+    /// Absent unless it has several callers.
+    pub fn crowded_p99_ns(&self) -> Option<f64> {
+        self.checked.metrics.get(Checked::P99).copied()
     }
 
     /// Such a peer is no rival, so a verdict does not wait for it.

@@ -83,8 +83,9 @@ impl Needs {
         match side {
             Side::Cpu if self.prepares => &[Regime::Host, Regime::HostUnprepared],
             Side::Cpu => &[Regime::Host],
+            Side::Gpu if cost.file_bytes > 0 => &[Regime::Transfer],
             Side::Gpu if cost.result_grows => &Regime::GPU,
-            Side::Gpu => &[Regime::Transfer, Regime::Resident],
+            Side::Gpu | Side::Hybrid => &[Regime::Transfer, Regime::Resident],
         }
     }
 }

@@ -118,6 +118,11 @@ pub trait Caller: Send {
         false
     }
 
+    /// The share of the rows that a hybrid variant gives the GPU.
+    fn gpu_share(&self, _regime: Regime) -> Option<f64> {
+        None
+    }
+
     /// The nanoseconds that its shaders took to compile.
     fn compile_time(&self) -> Option<f64> {
         None

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use bytemuck::NoUninit;
@@ -94,6 +95,8 @@ pub struct GpuCx<'a> {
     /// For results that the host finishes, such as a sum of partial sums.
     pub out: &'a mut Data,
     pub(super) inputs: [&'a DeviceData; 2],
+    /// The same on the host, for the inputs that are files.
+    pub(super) host: &'a Data,
     pub(super) kept: Kept<'a>,
     pub(super) workspace: &'a mut Workspace,
 }
@@ -110,6 +113,22 @@ impl<'a> GpuCx<'a> {
     pub fn input(&self, name: &str) -> Result<&'a DeviceArray> {
         let found = self.inputs.iter().find_map(|inputs| inputs.get(name));
         found.with_context(|| format!("there is no input `{name}`"))
+    }
+
+    /// The name and the type of each input.
+    pub fn input_types(&self) -> impl Iterator<Item = (&'a str, Dtype)> + use<'a> {
+        self.host.arrays().map(|(name, array)| (name, array.dtype()))
+    }
+
+    pub fn file(&self, name: &str) -> Result<&'a Path> {
+        self.host.file(name)
+    }
+
+    /// For words that the call makes on the host. What last used the buffer must have finished.
+    pub fn upload(&mut self, name: &'static str, words: &[u32]) -> Result<Slice> {
+        let Workspace { stream, scratch, .. } = &mut *self.workspace;
+        let slice = scratch.reserve_for_upload(stream.gpu(), (name, 0), words.len())?;
+        stream.upload_bytes(bytemuck::cast_slice(words), &slice, self.case.upload).map(|()| slice)
     }
 
     /// A buffer of `words` for this call. It starts with whatever was left in it, and before a

@@ -155,6 +155,7 @@ impl GpuCaller {
             case: &shared.inputs.case,
             out,
             inputs: [shared.stored(version); 2],
+            host: &shared.inputs.versions[version],
             kept: Kept::Preparing(&mut shared.kept(version).write().expect("a caller panicked")),
             workspace: &mut self.workspace,
         })
@@ -175,6 +176,7 @@ impl GpuCaller {
             case: &shared.inputs.case,
             out,
             inputs: [stored, &self.per_call[version]],
+            host: &shared.inputs.versions[version],
             kept: Kept::Prepared(&kept),
             workspace: &mut self.workspace,
         };

@@ -10,6 +10,7 @@ mod gpu;
 #[cfg(feature = "gpu")]
 mod gpu_driver;
 mod registry;
+mod split;
 
 pub use compare::{compare, compare_words, vet_reference};
 pub use contract::{Contract, Outcome, ResultArray};
@@ -19,3 +20,4 @@ pub use driver::{Caller, Devices, Inputs, Prepared};
 #[cfg(feature = "gpu")]
 pub use gpu::{BufferName, GpuCx, GpuVariant};
 pub use registry::{Operator, Registry, Variant};
+pub use split::Join;

@@ -7,9 +7,10 @@ use anyhow::{Context, Result};
 use super::contract::ContractOf;
 use super::cpu::CpuDriver;
 use super::driver::Driver;
+use super::split::{Join, SplitDriver};
 use super::{Contract, CpuVariant, Devices, Inputs, Needs, Op, Prepared, Skip};
 use crate::data::Files;
-use crate::model::{Case, Catalog, Cost, OpInfo, Regime, Side, VariantInfo};
+use crate::model::{Case, Catalog, Cost, OpInfo, ParamKind, Regime, Side, VariantInfo};
 
 #[derive(Default)]
 pub struct Registry {
@@ -35,7 +36,12 @@ impl Registry {
     /// # Panics
     /// If the name is taken.
     pub fn add(&mut self, op: impl Op) -> &mut Operator {
-        let operator = Operator::new(op);
+        let mut operator = Operator::new(op);
+        if operator.info.params.iter().all(|param| param.name != Case::CALLERS) {
+            let about = "Threads that call it at once; one if left out";
+            operator.info =
+                operator.info.optional(Case::CALLERS, ParamKind::Count { min: 1 }, about);
+        }
         let name = &operator.info.name;
         assert!(self.get(name).is_err(), "there is already an op `{name}`");
         self.operators.push(operator);
@@ -98,6 +104,21 @@ impl Operator {
             Side::Gpu,
             Arc::new(super::gpu_driver::GpuDriver(Box::new(variant))),
         )
+    }
+
+    /// Adds `split`, which runs by request: a CPU and a GPU variant among `names` each take some
+    /// of the `size` rows of every stored input, and `join` makes one result of their two.
+    pub fn split(&mut self, names: &[&str], join: Join) -> &mut Self {
+        let variants =
+            self.variants.iter().filter(|it| names.contains(&&*it.info.name)).cloned().collect();
+        let driver = Arc::new(SplitDriver { info: self.info.clone(), variants, join });
+        self.variant(
+            "split",
+            "The CPU and the GPU each take some rows, in a measured ratio",
+            Side::Hybrid,
+            driver,
+        )
+        .by_request()
     }
 
     /// Makes the variant that was last added run only where a bench names it.

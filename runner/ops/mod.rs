@@ -1,8 +1,11 @@
 //! The built-in operators.
 
+mod ann;
 mod bfs;
+mod external_sort;
 mod filter;
 mod group_by;
+mod groups;
 mod hash_join;
 mod index_update;
 mod indexed;
@@ -11,13 +14,19 @@ pub mod knn;
 mod l2;
 mod numbers;
 mod ordered;
+#[cfg(feature = "cli")]
+mod query;
 mod scan;
 mod search;
 mod sort;
 mod spmv;
+mod star_join;
 mod sum;
+mod text;
 mod top_k;
 mod vectors;
+mod wand;
+mod word_count;
 
 use crate::op::Registry;
 
@@ -37,5 +46,12 @@ pub fn builtin() -> Registry {
     search::register(&mut registry);
     index_update::register(&mut registry);
     spmv::register(&mut registry);
+    #[cfg(feature = "cli")]
+    query::register(&mut registry);
+    star_join::register(&mut registry);
+    wand::register(&mut registry);
+    ann::register(&mut registry);
+    word_count::register(&mut registry);
+    external_sort::register(&mut registry);
     registry
 }

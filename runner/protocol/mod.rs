@@ -125,6 +125,9 @@ pub struct Profile {
     pub kernel_ns: Option<f64>,
     pub compile_ns: Option<f64>,
     pub settings: BTreeMap<String, String>,
+    /// They join those of the checks.
+    #[serde(default)]
+    pub metrics: BTreeMap<String, f64>,
 }
 
 pub fn write_line(writer: &mut impl Write, message: &impl Serialize) -> Result<()> {

@@ -172,7 +172,7 @@ fn best_times(section: &Section) -> Option<String> {
     let sides = [(Side::Cpu, Regime::Host), (Side::Gpu, Regime::Resident)];
     let timed = section.points.iter().map(|point| {
         let times = sides.iter().filter_map(|&(side, regime)| {
-            let (series, summary) = point.fastest(|id: &SeriesId| id.regime == regime)?;
+            let (series, summary) = point.best(regime)?;
             let time = units::nanoseconds(summary.median_ns);
             Some(format!("{} {time} by {}", section.side_name(side), series.id))
         });

@@ -71,6 +71,7 @@ impl<'a> Section<'a> {
             Side::Cpu => "CPU",
             Side::Gpu if self.claims() => "GPU",
             Side::Gpu => "adapter",
+            Side::Hybrid => "CPU and the GPU",
         }
     }
 
@@ -126,6 +127,12 @@ impl<'a> Measured<'a> {
             Regime::HostUnprepared => self.duel(Regime::Transfer).map(|duel| &duel.cpu),
             _ => self.duel(regime).map(|duel| &duel.gpu),
         };
-        self.fastest(|id| judged.map_or(id.regime == regime, |judged| id == judged))
+        let counts = |id: &SeriesId| {
+            let is_admitted = |series: &Series| series.id == *id && self.result.case.admits(series);
+            id.regime == regime
+                && id.side != Side::Hybrid
+                && self.result.series.iter().any(is_admitted)
+        };
+        self.fastest(|id| judged.map_or(counts(id), |judged| id == judged))
     }
 }

@@ -110,8 +110,7 @@ impl<'a> Draft<'a> {
 
     fn set_inputs(&mut self, node: &Node, layer: Layer, faults: &mut Faults) {
         let table = faults.keep(node.table(inputs::EXAMPLE)).unwrap_or_default();
-        for entry in table.iter().filter(|it| self.op.inputs.iter().any(|info| info.name == it.key))
-        {
+        for entry in table.iter().filter(|it| self.op.input_named(&it.key).is_some()) {
             // `--set inputs.values.file=...` keeps the suite's column.
             let earlier = self.inputs.remove(&entry.key).filter(|_| layer == Layer::CommandLine);
             let mut input = earlier.unwrap_or_else(|| Input::new(&entry.place));
@@ -135,8 +134,8 @@ impl<'a> Draft<'a> {
 
     /// Whether a file supplies the parameter `name`, as its number of rows.
     fn counts_file_rows(&self, name: &str) -> bool {
-        let mut counted = self.op.inputs.iter().filter(|info| info.rows.as_deref() == Some(name));
-        counted.any(|info| self.inputs.contains_key(&info.name))
+        let mut given = self.inputs.keys().filter_map(|input| self.op.input_named(input));
+        given.any(|info| info.rows.as_deref() == Some(name))
     }
 
     /// A default would cut a file down to a sample, or ask for more rows than it has.

@@ -6,7 +6,7 @@
 use super::fault::Faults;
 use super::node::{Entry, Node, Value};
 use super::{custom, param};
-use crate::model::{CustomOp, OpInfo, Side};
+use crate::model::{CustomOp, InputInfo, OpInfo, Side};
 
 pub const BENCH_KEYS: &[&str] = &[
     "name",
@@ -23,6 +23,7 @@ pub const BENCH_KEYS: &[&str] = &[
     "upload",
     "cache",
     "idle",
+    "recall",
     "margin",
     "threshold",
     "gate",
@@ -41,7 +42,7 @@ pub fn check(entries: &[Entry], ops: &[&OpInfo], within: &str, faults: &mut Faul
     for Entry { key, node, .. } in entries {
         let within = format!("`{key}` of {within}");
         match (key.as_str(), &node.value) {
-            ("inputs", Value::Table(table)) => {
+            ("inputs", Value::Table(table)) if !inputs.contains(&InputInfo::ANY) => {
                 unknown |= faults.unknown_keys(table, &inputs, &within);
             }
             ("software" | "decide", Value::Table(table)) => {

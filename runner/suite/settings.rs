@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::fault::Parsed;
 use super::node::Node;
 use super::param;
-use crate::model::{Bench, Cache, Upload};
+use crate::model::{Bench, Cache, ParamKind, Upload};
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -24,6 +24,9 @@ pub fn apply(bench: &mut Bench, key: &str, node: &Node) -> Parsed<()> {
         "cache" => {
             let names: Vec<_> = Cache::ALL.iter().map(|cache| cache.name()).collect();
             bench.template.cache = Cache::ALL[param::choice(key, node, &names)?];
+        }
+        "recall" => {
+            bench.template.recall = param::read(key, &ParamKind::Fraction, node)?.as_number()
         }
         "formerly" => bench.formerly = Some(name(node)?.into()),
         "margin" => bench.margin = margin(node)?,

@@ -14,7 +14,7 @@ use super::project;
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// The first is the default.
-const EMBEDDED: [(&str, &str); 7] = [
+const EMBEDDED: [(&str, &str); 8] = [
     ("core", include_str!("../../suites/core.toml")),
     ("large", include_str!("../../suites/large.toml")),
     ("operators", include_str!("../../suites/operators.toml")),
@@ -22,6 +22,7 @@ const EMBEDDED: [(&str, &str); 7] = [
     ("smoke", include_str!("../../suites/smoke.toml")),
     ("vectors", include_str!("../../suites/vectors.toml")),
     ("wide", include_str!("../../suites/wide.toml")),
+    ("workloads", include_str!("../../suites/workloads.toml")),
 ];
 
 /// Text that faults can point into.

@@ -36,8 +36,8 @@ impl FileCache {
             *self = Self { files: read::files(&case.files, op)?, key };
         }
         let mut first_counted_by = BTreeMap::new();
-        for input in &op.inputs {
-            let Some(file) = self.files.get(&input.name) else { continue };
+        for (name, file) in &self.files {
+            let Some(input) = op.input_named(name) else { continue };
             let mut chosen = file.clone();
             if let Some(param) = &input.rows {
                 let (rows, first) =
@@ -58,7 +58,7 @@ impl FileCache {
                     sampled.varies = true;
                 }
             }
-            sampled.files.insert(input.name.clone(), chosen);
+            sampled.files.insert(name.clone(), chosen);
         }
         Ok(sampled)
     }

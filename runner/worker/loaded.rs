@@ -1,6 +1,6 @@
 //! A case in memory, with the variants that have been asked to run on it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rayon::ThreadPool;
 
+use super::crowd::Crowd;
 use super::local::Local;
 use super::peer::{self, Peers, Remote};
 use super::timing::{Pace, Subject, Timed};
@@ -15,7 +16,7 @@ use super::tuning::Tuning;
 use super::{folder, plan, pools};
 use crate::data::Data;
 use crate::model::{Block, Cache, Case, Checked, Cost, SeriesId, Side};
-use crate::op::{Caller, Devices, Inputs, Operator, Skip};
+use crate::op::{Caller, Devices, Inputs, Needs, Operator, Skip};
 use crate::protocol::Profile;
 
 /// What a series runs on.
@@ -37,6 +38,8 @@ pub struct Loaded {
     out: Data,
     /// By variant, each with whether it mutates. Its regimes share it.
     callers: HashMap<String, (Box<dyn Caller>, bool)>,
+    /// In place of those, where the case has several callers.
+    crowds: HashMap<SeriesId, Crowd>,
     /// By variant, for those that were tuned.
     grid_divisors: HashMap<String, usize>,
     paces: HashMap<SeriesId, Pace>,
@@ -79,6 +82,7 @@ impl Loaded {
             references,
             out: Data::new(),
             callers: HashMap::new(),
+            crowds: HashMap::new(),
             grid_divisors: HashMap::new(),
             paces: HashMap::new(),
             places: HashMap::new(),
@@ -122,25 +126,32 @@ impl Loaded {
         series: &SeriesId,
         means: &mut Means,
     ) -> Result<Checked> {
-        let mut checked = Checked::default();
+        let (mut checked, mut recalls) = (Checked::default(), Vec::<f64>::new());
+        let (op, shared) = (self.operator.op.clone(), self.inputs.clone());
         for version in (0..count).rev() {
-            let of_peer = match self.remote(series, means.peers)? {
-                Some(mut remote) => Some(remote.outputs(version, &self.folders[version])?),
-                None => {
-                    let Local { caller, out, .. } = self.local(series, means.pool)?;
-                    means.pool.install(|| caller.call_for_check(series.regime, version, out))?;
-                    None
-                }
+            let reference = self.references[version].clone();
+            let check = |got: &Data| {
+                op.check(&shared.case, &shared.versions[version], &reference, got)
+                    .context("wrong answer")
             };
-            let (inputs, reference) = (&self.inputs.versions[version], &self.references[version]);
-            let got = of_peer.as_ref().unwrap_or(&self.out);
-            checked = (self.operator.op.check(&self.inputs.case, inputs, reference, got))
-                .context("wrong answer")?;
+            if let Some(mut remote) = self.remote(series, means.peers)? {
+                checked = check(&remote.outputs(version, &self.folders[version])?)?;
+            } else if let Some(crowd) = self.crowd(series, means.pool)? {
+                for got in crowd.outputs(version)? {
+                    checked = check(got)?;
+                }
+            } else {
+                let Local { caller, out, .. } = self.local(series, means.pool)?;
+                means.pool.install(|| caller.call_for_check(series.regime, version, out))?;
+                checked = check(out)?;
+            }
+            recalls.extend(checked.metrics.get(Checked::RECALL));
+        }
+        if !recalls.is_empty() {
+            checked =
+                checked.metric(Checked::RECALL, recalls.iter().sum::<f64>() / recalls.len() as f64);
         }
         self.remote(series, means.peers)?.as_mut().map(Remote::rest).transpose()?;
-        if let Some(&divisor) = self.grid_divisors.get(&series.variant) {
-            checked = checked.metric("grid_divisor", divisor as f64);
-        }
         // JSON has no NaN or infinity.
         checked.metrics.retain(|_, value| value.is_finite());
         Ok(checked)
@@ -151,7 +162,8 @@ impl Loaded {
     }
 
     pub fn glance(&mut self, series: &SeriesId, means: &mut Means) -> Result<Block> {
-        let is_alone = series.side == Side::Cpu && series.threads == 1;
+        let is_alone =
+            series.side == Side::Cpu && series.threads == 1 && self.inputs.case.callers() == 1;
         self.timed(series, means, |timed| {
             if is_alone { pools::on_last_core(|| timed.glance()) } else { timed.glance() }
         })
@@ -159,19 +171,25 @@ impl Loaded {
 
     pub fn profile(&mut self, series: &SeriesId, means: &mut Means) -> Result<Profile> {
         let kernel_ns = self.timed(series, means, |timed| timed.kernel_time())?;
-        let (mut settings, compile_ns) = match self.remote(series, means.peers)? {
-            Some(remote) => ([("peer".into(), remote.peer.hello.about.clone())].into(), None),
-            None => {
-                let Local { caller, .. } = self.local(series, means.pool)?;
-                (caller.settings(), caller.compile_time())
-            }
-        };
+        let (mut settings, mut compile_ns, mut metrics) = (BTreeMap::new(), None, BTreeMap::new());
+        if let Some(remote) = self.remote(series, means.peers)? {
+            settings.insert("peer".into(), remote.peer.hello.about.clone());
+        } else if let Some(crowd) = self.crowd(series, means.pool)? {
+            metrics.insert(Checked::P99.into(), crowd.p99_ns()?);
+        } else {
+            let Local { caller, .. } = self.local(series, means.pool)?;
+            (settings, compile_ns) = (caller.settings(), caller.compile_time());
+            metrics
+                .extend(caller.gpu_share(series.regime).map(|it| (Checked::GPU_SHARE.into(), it)));
+        }
+        let divisor = self.grid_divisors.get(&series.variant);
+        metrics.extend(divisor.map(|&divisor| ("grid_divisor".into(), divisor as f64)));
         let idle = self.inputs.case.idle_ns.map(Duration::from_nanos);
         settings.extend(idle.map(|it| ("idle".into(), humantime::format_duration(it).to_string())));
         if self.inputs.case.cache == Cache::Cold {
             settings.insert("cache".into(), Cache::Cold.to_string());
         }
-        Ok(Profile { kernel_ns, compile_ns, settings })
+        Ok(Profile { kernel_ns, compile_ns, settings, metrics })
     }
 
     fn timed<T: Send>(
@@ -196,6 +214,7 @@ impl Loaded {
         };
         let done = match self.remote(series, means.peers)? {
             Some(mut remote) => run(&mut remote).and_then(|done| remote.rest().map(|()| done)),
+            None if let Some(crowd) = self.crowd(series, means.pool)? => run(crowd),
             None => {
                 let mut local = self.local(series, means.pool)?;
                 means.pool.install(|| run(&mut local))
@@ -215,26 +234,62 @@ impl Loaded {
         Ok(Some(Remote { peer, regime: series.regime, idle_ns: case.idle_ns }))
     }
 
+    /// A variant's callers, tuned. They share one preparation of `inputs`.
+    fn callers_on(
+        &mut self,
+        inputs: &Arc<Inputs>,
+        series: &SeriesId,
+        count: usize,
+    ) -> Result<(Vec<Box<dyn Caller>>, Needs)> {
+        let variant =
+            plan::variant_of(&self.operator, series).context("there is no such variant")?;
+        let needs = match variant.needs(&inputs.case, &self.cost, &self.devices) {
+            Ok(needs) => needs,
+            Err(Skip::Because(reason)) => bail!(reason),
+            Err(Skip::Irrelevant) => bail!("the variant does not apply to this case"),
+        };
+        let prepared = variant.prepare(&self.devices, inputs, needs)?;
+        let mut callers =
+            (0..count).map(|_| prepared.clone().caller()).collect::<Result<Vec<_>>>()?;
+        let gpu = self.devices.gpu.as_ref().filter(|_| series.side == Side::Gpu && !needs.mutates);
+        if let Some(tuning) =
+            gpu.and_then(|gpu| Tuning::of(gpu.adapter(), &inputs.case, &self.cost, &series.variant))
+        {
+            for caller in &mut callers {
+                let divisor = tuning.apply(&mut **caller, &mut self.out)?;
+                self.grid_divisors.extend(divisor.map(|divisor| (series.variant.clone(), divisor)));
+            }
+        }
+        Ok((callers, needs))
+    }
+
+    /// Nothing unless the case has several callers.
+    fn crowd(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Option<&mut Crowd>> {
+        let (shared, count) = (self.inputs.clone(), self.inputs.case.callers());
+        if count > 1 && !self.crowds.contains_key(series) {
+            // Callers that upload and prepare in every call each need their own place to do it.
+            let (groups, each) = if series.regime.prepares() { (count, 1) } else { (1, count) };
+            let mut callers = Vec::new();
+            for _ in 0..groups {
+                let own = || {
+                    Inputs::new(&self.operator.info, shared.case.clone(), shared.versions.clone())
+                };
+                let inputs = if groups > 1 { own() } else { shared.clone() };
+                callers.extend(pool.install(|| self.callers_on(&inputs, series, each))?.0);
+            }
+            self.crowds.insert(
+                series.clone(),
+                Crowd::new(callers, series.threads, series.regime, self.folders.len())?,
+            );
+        }
+        Ok(self.crowds.get_mut(series))
+    }
+
     fn local(&mut self, series: &SeriesId, pool: &ThreadPool) -> Result<Local<'_>> {
         if !self.callers.contains_key(&series.variant) {
-            let variant =
-                plan::variant_of(&self.operator, series).context("there is no such variant")?;
-            let (devices, inputs) = (&self.devices, &self.inputs);
-            let needs = match variant.needs(&inputs.case, &self.cost, devices) {
-                Ok(needs) => needs,
-                Err(Skip::Because(reason)) => bail!(reason),
-                Err(Skip::Irrelevant) => bail!("the variant does not apply to this case"),
-            };
-            let mut caller = pool.install(|| variant.prepare(devices, inputs, needs)?.caller())?;
-            let gpu = devices.gpu.as_ref().filter(|_| series.side == Side::Gpu && !needs.mutates);
-            if let Some(tuning) = gpu.and_then(|gpu| {
-                Tuning::of(gpu.adapter(), &inputs.case, &self.cost, &series.variant)
-            }) && let Some(divisor) =
-                pool.install(|| tuning.apply(&mut *caller, &mut self.out))?
-            {
-                self.grid_divisors.insert(series.variant.clone(), divisor);
-            }
-            self.callers.insert(series.variant.clone(), (caller, needs.mutates));
+            let inputs = self.inputs.clone();
+            let (mut callers, needs) = pool.install(|| self.callers_on(&inputs, series, 1))?;
+            self.callers.insert(series.variant.clone(), (callers.remove(0), needs.mutates));
         }
         let (caller, mutates) = self.callers.get_mut(&series.variant).expect("inserted above");
         Ok(Local {

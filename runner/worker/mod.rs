@@ -1,6 +1,7 @@
 //! A worker process: it answers the conductor's requests, and is the only place that reads a clock
 //! around an op.
 
+mod crowd;
 mod files;
 mod folder;
 mod loaded;

@@ -1,17 +1,20 @@
 //! Which series a case has, and which of them fit the machine.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::files::FileCache;
 use super::peer::{self, Peers};
 use super::{pools, rotation};
-use crate::model::{Case, SeriesId, Side, units};
+use crate::model::{Case, Series, SeriesId, Side, units};
 use crate::op::{Devices, Needs, Operator, Skip, Variant};
 use crate::protocol::{Plan, PlannedSeries};
 use crate::{declared, machine};
 
 /// A GPU caller's staging and readback buffers.
 const TRANSFER_BYTES: u64 = 96 << 20;
+
+/// Each is a thread, with a pool of its own.
+const MOST_CALLERS: u64 = 256;
 
 pub fn plan(
     mut operator: Operator,
@@ -27,6 +30,9 @@ pub fn plan(
     let copies = rotation::copies(case, &cost, rotation::versions(&cost, sampled.varies));
     let versions = *copies.as_ref().unwrap_or(&1);
 
+    let callers = complete.callers() as u64;
+    ensure!(callers <= MOST_CALLERS, "`callers` is {MOST_CALLERS} at most");
+    ensure!(callers == 1 || case.idle_ns.is_none(), "several `callers` never pause; remove `idle`");
     let input_bytes = cost.held_bytes(versions);
     // The inputs, a reference and an output.
     let shared_bytes = input_bytes.saturating_add(cost.result_bytes.saturating_mul(2));
@@ -39,6 +45,21 @@ pub fn plan(
             let skip = match &needs {
                 Err(Skip::Irrelevant) => continue,
                 Err(Skip::Because(reason)) => Some(reason.clone()),
+                Ok(needs) if callers > 1 && needs.mutates => Some(format!(
+                    "{}it changes its data, so it takes one caller",
+                    Series::UNAVAILABLE
+                )),
+                Ok(needs) if callers > 1 => {
+                    // In regimes that prepare, callers share nothing.
+                    let own = needs.memory_bytes.saturating_add(cost.result_bytes);
+                    let on_device = input_bytes.saturating_add(TRANSFER_BYTES.min(cost.bytes()));
+                    let each = own.saturating_mul(2).saturating_add(if side == Side::Cpu {
+                        0
+                    } else {
+                        on_device
+                    });
+                    memory.take(each.saturating_mul(callers + 1)).err()
+                }
                 Ok(needs) if side == Side::Cpu => memory.take(needs.memory_bytes).err(),
                 Ok(needs) => {
                     let transfer_bytes = TRANSFER_BYTES.min(cost.bytes());
@@ -60,6 +81,8 @@ pub fn plan(
     for (name, peer) in case.peers.iter().filter(|(name, _)| case.runs_variant(name)) {
         let (side, skip) =
             peers.plan(name, peer, &job).with_context(|| format!("peer `{name}`"))?;
+        let skip =
+            skip.or((callers > 1).then(|| format!("{}it takes one caller", Series::UNAVAILABLE)));
         // The inputs as it loads them and as it converts them, and as much again for its result.
         let skip = skip.or_else(|| memory.take(shared_bytes.saturating_add(input_bytes)).err());
         for &regime in Needs::default().regimes(side, &cost) {
@@ -67,7 +90,7 @@ pub fn plan(
             series.push(PlannedSeries { id, skip: skip.clone() });
         }
     }
-    anyhow::ensure!(!series.is_empty(), "none of its `variants` applies to these parameters");
+    ensure!(!series.is_empty(), "none of its `variants` applies to these parameters");
     if let Err(reason) = copies {
         series.iter_mut().for_each(|series| series.skip = Some(reason.to_string()));
     }
@@ -85,7 +108,11 @@ pub fn plan(
 fn runs_of(variant: &Variant, case: &Case) -> Vec<(String, usize)> {
     let (name, threads) = (&variant.info.name, pools::threads(case.threads));
     let mut runs = match variant.info.side {
-        Side::Gpu => vec![(name.clone(), threads)],
+        Side::Gpu | Side::Hybrid => vec![(name.clone(), threads)],
+        // Each caller then has one thread either way.
+        Side::Cpu if threads < 2 * case.callers() && case.callers() > 1 => {
+            vec![(format!("{name}_mt"), case.callers())]
+        }
         Side::Cpu if threads == 1 => vec![(format!("{name}_1t"), 1)],
         Side::Cpu => vec![(format!("{name}_mt"), threads), (format!("{name}_1t"), 1)],
     };
@@ -98,7 +125,7 @@ fn runs_of(variant: &Variant, case: &Case) -> Vec<(String, usize)> {
 pub fn variant_of<'o>(operator: &'o Operator, series: &SeriesId) -> Option<&'o Variant> {
     let name = match series.side {
         Side::Cpu => series.variant.rsplit_once('_')?.0,
-        Side::Gpu => &series.variant,
+        Side::Gpu | Side::Hybrid => &series.variant,
     };
     operator.variants.iter().find(|variant| variant.info.name == name)
 }

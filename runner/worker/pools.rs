@@ -18,12 +18,16 @@ impl Pools {
     pub fn get(&mut self, threads: usize) -> Result<&ThreadPool> {
         Ok(match self.0.entry(threads) {
             Entry::Occupied(pool) => pool.into_mut(),
-            Entry::Vacant(place) => {
-                let builder = ThreadPoolBuilder::new().num_threads(threads);
-                place.insert(builder.start_handler(|_| prefer_fast_cores()).build()?)
-            }
+            Entry::Vacant(place) => place.insert(build(threads)?),
         })
     }
+}
+
+pub fn build(threads: usize) -> Result<ThreadPool> {
+    Ok(ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .start_handler(|_| prefer_fast_cores())
+        .build()?)
 }
 
 /// A virtual machine's cores each have a speed of their own, so two workers must use the same one.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::data::Data;
+use crate::data::{Data, cache_folder};
 use crate::model::{Adapter, AdapterClass, Case, Cost, Regime, hex_digest};
 use crate::op::Caller;
 
@@ -37,12 +37,9 @@ impl Tuning {
         if adapter.class == AdapterClass::Software || cost.read_bytes() < LEAST_BYTES {
             return None;
         }
-        let caches = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty());
-        let caches =
-            caches.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
         let (Adapter { name, driver, .. }, Case { op, params, .. }) = (adapter, case);
         let key = serde_json::json!([env!("CARGO_PKG_VERSION"), name, driver, op, variant, params]);
-        let file = caches.join("breakeven/grids").join(hex_digest(key.to_string(), 32));
+        let file = cache_folder("grids")?.join(hex_digest(key.to_string(), 32));
         let regime = if cost.result_grows { Regime::Chained } else { Regime::Resident };
         Some(Self { file, regime })
     }

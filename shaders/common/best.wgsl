@@ -76,8 +76,13 @@ fn sort_held(thread: Thread, count: u32) {
 
 // Makes room for another round.
 fn settle(thread: Thread, k: u32) {
+    cut_from(thread, k, CAPACITY - THREADS);
+}
+
+// The same, as soon as `least` entries are held: more than k, and CAPACITY - THREADS at most.
+fn cut_from(thread: Thread, k: u32, least: u32) {
     let count = count_held();
-    if count >= CAPACITY - THREADS {
+    if count >= least {
         sort_held(thread, count);
         bar = held[k - 1u];
         if thread.index == 0u {

@@ -26,7 +26,7 @@ var<workgroup> group_start: u32;
 // Returns the place after the row's last pair.
 fn match_row(thread: Thread, start: u32, room: u32) -> u32 {
     let row = grid_start(thread);
-    let key = probe[min(row, params.rows - 1u)];
+    let key = probe[params.first_row + min(row, params.rows - 1u)];
     let quads = (params.build_rows + 3u) / 4u;
     var next = start;
     for (var first = 0u; first < quads; first += THREADS) {

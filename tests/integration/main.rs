@@ -23,3 +23,4 @@ mod shaders;
 mod store;
 mod suite;
 mod surroundings;
+mod workloads;

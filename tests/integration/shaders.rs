@@ -11,8 +11,9 @@ fn every_shader_translates_for_metal() {
     let mut entry_points = 0;
     for path in glob::glob("shaders/*/*.wgsl").unwrap().map(Result::unwrap) {
         let source = std::fs::read_to_string(&path).unwrap();
-        // The others are pieces, translated with the shaders that include them.
-        if !source.contains("@compute") {
+        // Pieces are translated with the shaders that include them, and a query's frame by the
+        // test of its generator.
+        if !source.contains("@compute") || path.starts_with("shaders/query") {
             continue;
         }
         let pieces = source.lines().filter_map(|line| line.strip_prefix("#include "));

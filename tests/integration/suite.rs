@@ -318,7 +318,7 @@ fn pasted_spaces_and_quotes_are_named() {
 
 #[test]
 fn the_embedded_and_documented_suites_are_valid() {
-    for name in ["core", "large", "smoke", "peers", "wide"] {
+    for name in ["core", "large", "smoke", "peers", "wide", "operators", "workloads"] {
         assert_eq!(load_names(&[name], &Options::default()).unwrap()[0].suite, name);
     }
     let folder = TempDir::new().unwrap();

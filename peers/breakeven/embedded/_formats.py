@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Callable
 
 import numpy as np
@@ -103,3 +105,24 @@ def ranks_only(params: Mapping[str, Any]) -> str | None:
 def row_numbers(rows: Any) -> Any:
     """-1 becomes the number that stands for no row."""
     return np.asarray(rows).astype(np.uint32)
+
+
+def counted_words(words: Any, counts: Any) -> Outputs:
+    """Words as a text of their own, with the groups that point into it."""
+    spelled = [word.encode() + b" " for word in words]
+    starts = np.cumsum([0, *map(len, spelled)])[:-1]
+    return {
+        **groups(starts, np.asarray(counts)),
+        "text": np.frombuffer(b"".join(spelled), np.uint8),
+    }
+
+
+def lines(case: Case) -> list[str]:
+    return [line for line in case.inputs["text"].tobytes().decode().split("\n") if line]
+
+
+def cached(name: str) -> Path:
+    """A file among the user's caches of breakeven."""
+    caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    Path(caches, "breakeven").mkdir(parents=True, exist_ok=True)
+    return Path(caches, "breakeven", name)

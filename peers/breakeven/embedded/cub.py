@@ -27,10 +27,8 @@ def library() -> ctypes.CDLL:
     command += ["-Xcompiler", "-fPIC"]
     version = subprocess.check_output(["nvcc", "--version"])
     digest = hashlib.sha256(SOURCE.read_bytes() + version + str(command).encode()).hexdigest()
-    caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    built = Path(caches, "breakeven", f"cub-{digest[:16]}.so")
+    built = _formats.cached(f"cub-{digest[:16]}.so")
     if not built.exists():
-        built.parent.mkdir(parents=True, exist_ok=True)
         partial = built.with_suffix(f".{os.getpid()}")
         subprocess.run([*command, SOURCE, "-o", partial], check=True)
         partial.replace(built)

@@ -1,4 +1,4 @@
-"""SuiteSparse:GraphBLAS. A graph search is a masked product for each level, which pushes or pulls."""
+"""SuiteSparse:GraphBLAS. A level of a graph search is a masked product, which pushes or pulls."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ def multiply(case: Case) -> Call:
     def run(x: Any) -> Any:
         return matrix(len(x)).mxv(gb.Vector.from_dense(x), plus_times).new().wait()
 
-    return Call(run, lambda y: {"y": y.to_dense(0)})
+    return Call(run, lambda y: {"y": y.to_dense(0, np.float32)})
 
 
 if __name__ == "__main__":

@@ -75,5 +75,13 @@ def search(case: Case) -> Call:
     )
 
 
+@peer.op("word_count")
+def count_words(case: Case) -> Call:
+    lines = pl.DataFrame({"word": _formats.lines(case)}, {"word": pl.String}).lazy()
+    words = lines.select(pl.col("word").str.split(" ")).explode("word").filter(pl.col("word") != "")
+    query = words.group_by("word").len()
+    return Call(query.collect, lambda table: _formats.counted_words(table["word"], table["len"]))
+
+
 if __name__ == "__main__":
     serve(peer)

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod cell;
+mod documents;
 mod edges;
 mod format;
 mod keys;
@@ -36,7 +37,7 @@ pub fn files(inputs: &BTreeMap<String, FileInput>, op: &OpInfo) -> Result<Files>
     let mut files = Files::new();
     let mut key_columns = BTreeMap::new();
     for (name, input) in inputs {
-        let info = op.inputs.iter().find(|info| info.name == *name);
+        let info = op.input_named(name);
         let info = info.with_context(|| format!("`{}` has no input `{name}`", op.name))?;
         ensure!(!input.paths.is_empty(), "input `{name}` names no file");
         let file = match info.kind {
@@ -44,6 +45,7 @@ pub fn files(inputs: &BTreeMap<String, FileInput>, op: &OpInfo) -> Result<Files>
             InputKind::Vectors => vectors::read(input)?,
             InputKind::Edges => edges::read(input)?,
             InputKind::Matrix => matrix_market::read_matrix(input)?,
+            InputKind::Text => documents::read(input)?,
             InputKind::Keys => {
                 key_columns.insert(name.clone(), keys::read(input)?);
                 continue;
@@ -82,6 +84,10 @@ fn each_file<Part>(
             types.push(source.file_type);
         }
     }
+    Ok(Source { parts, origin: origin(input, column), file_type: types.join(", ") })
+}
+
+fn origin(input: &FileInput, column: Option<String>) -> String {
     let mut origin = input.paths[0].file_name().unwrap_or_default().display().to_string();
     if let Some(column) = column.filter(|column| !column.is_empty()) {
         origin = format!("{column} of {origin}");
@@ -89,7 +95,7 @@ fn each_file<Part>(
     if input.paths.len() > 1 {
         origin += &format!(" and {} more", input.paths.len() - 1);
     }
-    Ok(Source { parts, origin, file_type: types.join(", ") })
+    origin
 }
 
 /// Refuses to mix, say, dates with text or milliseconds with microseconds. Each unit comes with

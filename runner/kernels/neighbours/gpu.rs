@@ -18,7 +18,7 @@ macro_rules! kernel {
     };
 }
 const SCAN: Kernel = kernel!("scan");
-const MERGE: Kernel = kernel!("merge");
+pub const MERGE: Kernel = kernel!("merge");
 const TILED: Kernel = kernel!("tiled");
 
 /// Enough to fill the largest GPU. Each more is another list to sort and merge.
@@ -116,7 +116,7 @@ pub fn record(recorder: &mut impl Recorder, call: Call) -> Result<Lists> {
 }
 
 /// The entries of `common/best.wgsl`: `k`, a round, and enough more that sorting is rare.
-fn capacity(k: usize) -> usize {
+pub fn capacity(k: usize) -> usize {
     (k + THREADS + THREADS / 2).next_power_of_two()
 }
 

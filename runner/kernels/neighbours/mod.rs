@@ -3,7 +3,7 @@
 //! A result has `k` rows and `k` distances for each query, nearest first, with equal distances in
 //! the order of their rows. Where there are too few, it is padded with [`NO_ROW`] and `f32::MAX`.
 
-mod best;
+pub mod best;
 pub mod cpu;
 #[cfg(feature = "gpu")]
 pub mod gpu;

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use crate::kernels::parallel::chunk_len;
+use crate::kernels::parallel::{chunk_len, copy};
 use crate::kernels::partition::{MOST_PARTITIONS, Partitioner};
 
 /// Rows of which three copies fit a core's own cache.
@@ -37,8 +37,7 @@ pub fn sort<T: Row>(source: &[T], target: &mut [T], key: impl Fn(T) -> u32 + Cop
         .map(|rows| dispatch!(level, simd => survey(simd, rows, key)))
         .reduce(Survey::default, Survey::join);
     if !descends {
-        let chunks = target.par_chunks_mut(chunk).zip(source.par_chunks(chunk));
-        return chunks.for_each(|(target, source)| target.copy_from_slice(source));
+        return copy(source, target);
     }
     // A byte at least, which spares the partitions a pass.
     let wanted = (size_of_val(source) / CACHED_BYTES).next_power_of_two();

@@ -26,7 +26,10 @@ pub fn changes(case: &CasePair, trial: &Trial) -> Vec<SeriesChange> {
     let kept = candidate.series.iter().enumerate().filter_map(|(index, series)| {
         let before = position(baseline, &series.id).map(|index| &baseline.series[index]);
         let pair = case.pairs.iter().find(|pair| pair.series.candidate == index);
-        let judged = pair.filter(|_| series.is_ok()).map(|&pair| judge(case, pair, trial));
+        let admits = |series| candidate.case.admits(series);
+        let judged = pair
+            .filter(|_| series.is_ok() && admits(series) && before.is_none_or(admits))
+            .map(|&pair| judge(case, pair, trial));
         match judged {
             Some(change) if change.rounds > 0 || before.is_some_and(Series::is_ok) => Some(change),
             _ => {
@@ -68,6 +71,7 @@ fn is_compared(case: &CasePair, series: &SeriesId) -> bool {
 /// For a series of the candidate's that only one side can run.
 fn one_sided(case: &CasePair, before: Option<&Series>, now: &Series) -> Option<(Change, String)> {
     let why = |series: &Series| series.reason.clone().unwrap_or_default();
+    let admits = |series| case.results.candidate.case.admits(series);
     let added = |reason| Some((Change::Added, reason));
     match (now.status, before) {
         (Status::Failed, _) => Some((Change::Failed, why(now))),
@@ -75,6 +79,19 @@ fn one_sided(case: &CasePair, before: Option<&Series>, now: &Series) -> Option<(
             Some((Change::Failed, format!("the baseline runs it, but it is skipped: {}", why(now))))
         }
         (Status::Skipped, _) => None,
+        (Status::Ok, _) if !admits(now) => {
+            let (was, is) = before
+                .filter(|it| it.is_ok() && admits(it))
+                .map(Series::recall)
+                .zip(now.recall())?;
+            Some((
+                Change::Failed,
+                format!("its recall fell from {:.3} to {is:.3}", was.unwrap_or(1.0)),
+            ))
+        }
+        (Status::Ok, Some(before)) if !admits(before) => {
+            added("the baseline lacks its recall".into())
+        }
         (Status::Ok, _) if !is_compared(case, &now.id) => None,
         (Status::Ok, Some(before)) if before.status == Status::Skipped => {
             added(format!("the baseline skips it: {}", why(before)))

@@ -156,7 +156,7 @@ impl<'a> CasePair<'a> {
     }
 
     fn is_running(&self, pair: Pair) -> bool {
-        self.series(pair).map(Series::is_ok).both()
+        self.series(pair).map(|it| it.is_ok() && self.planned.candidate.case.admits(it)).both()
     }
 
     /// The series that face none, and have had fewer processes than a run gives them.

@@ -17,6 +17,7 @@ use self::bounds::Bounds;
 use self::word::{Word, by_width};
 use super::numbers;
 use crate::data::{Array, Data, Dtype, FileData, Files, generate};
+use crate::kernels::parallel;
 use crate::model::{Case, Checked, Cost, Facts, InputInfo, InputKind, OpInfo, Param, ParamKind};
 use crate::op::{Op, Registry, Skip, Source};
 
@@ -29,6 +30,20 @@ pub fn register(registry: &mut Registry) {
     contract::register(op);
     #[cfg(feature = "gpu")]
     gpu::register(op);
+    op.split(&["simd_count", "simd_compress", "count", "look_back"], join_halves);
+}
+
+fn join_halves(case: &Case, [first, rest]: [&Data; 2], out: &mut Data) -> Result<()> {
+    if !keeps_values(case)? {
+        out.set_scalar("count", first.scalar::<u64>("count")? + rest.scalar::<u64>("count")?);
+        return Ok(());
+    }
+    let (first, rest) = (first.array("values")?, rest.array("values")?);
+    let [values] = out.rooms([("values", first.dtype(), first.len() + rest.len())]);
+    let (front, back) = values.bytes_mut().split_at_mut(first.bytes().len());
+    parallel::copy(first.bytes(), front);
+    parallel::copy(rest.bytes(), back);
+    Ok(())
 }
 
 fn keeps_values(case: &Case) -> Result<bool> {

@@ -6,11 +6,11 @@ mod contract;
 mod cpu;
 #[cfg(feature = "gpu")]
 mod gpu;
-mod oracle;
 
 use anyhow::{Context, Result, ensure};
 use rand::RngExt;
 
+use super::groups::{self, FEW_GROUPS, Group};
 use super::{keys, numbers};
 use crate::data::generate::{self, scattered_key, stream};
 use crate::data::{Array, Data, Dtype, Element, Files};
@@ -29,23 +29,6 @@ const TYPES: &[Dtype] = &[Dtype::I32, Dtype::I64];
 trait Value: Element + Default + Into<i64> {}
 impl Value for i32 {}
 impl Value for i64 {}
-
-/// A result of no more groups than this is too small for leaving it on the device to matter.
-const FEW_GROUPS: usize = 4096;
-
-/// One row of the output `groups`, which is four `u32` a group. Also a slot of a hash table,
-/// where a count of 0 marks it empty.
-#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Group {
-    key: u32,
-    count: u32,
-    sum: i64,
-}
-
-impl Group {
-    const WORDS: usize = size_of::<Self>() / 4;
-}
 
 pub fn register(registry: &mut Registry) {
     let op = registry.add(GroupBy);
@@ -148,23 +131,28 @@ impl Op for GroupBy {
     }
 
     fn reference(&self, case: &Case, inputs: &Data) -> Result<Data> {
-        let reference =
-            if is_wide(inputs) { oracle::reference::<i64> } else { oracle::reference::<i32> };
+        let reference = if is_wide(inputs) { reference_of::<i64> } else { reference_of::<i32> };
         reference(inputs, numbers::scale(case)?)
     }
 
     fn check(&self, case: &Case, _: &Data, reference: &Data, got: &Data) -> Result<Checked> {
-        oracle::check(reference, got, numbers::scale(case)?)
+        groups::check(reference, got, numbers::scale(case)?)
     }
 
     fn facts(&self, _: &Case, _: &Data, reference: &Data) -> Result<Facts> {
-        let groups = oracle::groups_in(reference)?;
+        let groups = groups::groups_in(reference)?;
         let largest = groups.iter().map(|group| group.count).max().unwrap_or(0);
         Ok(Facts::from([
             ("groups".into(), groups.len().into()),
             ("largest_group".into(), largest.into()),
         ]))
     }
+}
+
+fn reference_of<V: Value>(inputs: &Data, scale: u32) -> Result<Data> {
+    let (keys, values) = columns::<V>(inputs)?;
+    let row = |index| (keys[index], values.map_or(V::default(), |values| values[index]));
+    groups::reference((0..keys.len()).map(row).collect(), scale)
 }
 
 /// A file of keys with no file of values is only counted.

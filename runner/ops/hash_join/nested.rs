@@ -27,36 +27,38 @@ impl GpuVariant for Nested {
         let (size, build) = (case.count("size")?, build_rows(case)?);
         let is_small = build <= MOST_BUILD_ROWS && build * size <= MOST_COMPARISONS;
         Skip::unless(is_small, "it compares every pair of rows, and these are too many")?;
-        let room = (8 * size).max(2 * cost.result_bytes as usize);
-        Skip::unless_binds("the pairs", room.max(4 * build), limits)?;
-        Ok(Needs::memory(room))
+        Skip::unless_binds("a side", (4 * size).max(8 * build), limits)?;
+        Ok(Needs::memory(8 * size + cost.result_bytes as usize))
     }
 
+    /// Guesses a pair for each row. A stretch of rows whose pairs exceed a binding is halved.
     fn call(&self, cx: &mut GpuCx) -> Result<()> {
         let (build, probe, cursor) =
-            (cx.input("build")?.whole()?, cx.input("probe")?, cx.scratch("cursor", 1)?);
-        let mut room = probe.rows();
-        // The second time, there is room.
-        loop {
-            let pairs = cx.scratch("pairs", 2 * room)?;
+            (cx.input("build")?.whole()?, cx.input("probe")?.whole()?, cx.scratch("cursor", 1)?);
+        let most_room = cx.limits().binding_bytes as usize / 16 * 2;
+        let (mut stretches, mut filled) =
+            (vec![(0..probe.len(), probe.len().min(most_room))], Vec::new());
+        while let Some((rows, room)) = stretches.pop() {
+            let pairs = cx.scratch(("pairs", filled.len()), 2 * room)?;
+            let bindings =
+                [("build", build), ("probe", probe), ("cursor", &cursor), ("pairs", &pairs)];
             cx.fill(&cursor, 0)?;
-            for chunk in probe.chunks(ROWS_PER_DISPATCH) {
-                let bindings = [
-                    ("build", build),
-                    ("probe", &chunk.slice),
-                    ("cursor", &cursor),
-                    ("pairs", &pairs),
-                ];
-                let params =
-                    [build.len(), chunk.first_row, chunk.rows, room].map(|param| param as u32);
-                cx.dispatch(&JOIN, &bindings, &params, chunk.rows.div_ceil(THREADS))?;
+            for first in rows.clone().step_by(ROWS_PER_DISPATCH) {
+                let len = ROWS_PER_DISPATCH.min(rows.end - first);
+                let params = [build.len(), first, len, room].map(|param| param as u32);
+                cx.dispatch(&JOIN, &bindings, &params, len.div_ceil(THREADS))?;
             }
-            let count = cx.read_ahead_of(&cursor, &[&pairs])?[0] as usize;
+            let (count, middle) =
+                (cx.read_ahead_of(&cursor, &[&pairs])?[0] as usize, rows.start.midpoint(rows.end));
             if count <= room {
-                cx.output("pairs", Dtype::U32, [pairs.words(0..2 * count)]);
-                return Ok(());
+                filled.push(pairs.words(0..2 * count));
+            } else if count <= most_room {
+                stretches.push((rows, count));
+            } else {
+                stretches.extend([(middle..rows.end, 0), (rows.start..middle, 0)]);
             }
-            room = count;
         }
+        cx.output("pairs", Dtype::U32, filled);
+        Ok(())
     }
 }

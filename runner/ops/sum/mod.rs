@@ -27,6 +27,17 @@ pub fn register(registry: &mut Registry) {
     contract::register(op);
     #[cfg(feature = "gpu")]
     gpu::register(op);
+    op.split(&["simd", "workgroup"], add_halves);
+}
+
+fn add_halves(_: &Case, [first, rest]: [&Data; 2], out: &mut Data) -> Result<()> {
+    match first.array("sum")?.dtype() {
+        Dtype::F64 => {
+            out.set_scalar("sum", first.scalar::<f64>("sum")? + rest.scalar::<f64>("sum")?)
+        }
+        _ => out.set_scalar("sum", first.scalar::<i64>("sum")?.wrapping_add(rest.scalar("sum")?)),
+    }
+    Ok(())
 }
 
 struct Sum;

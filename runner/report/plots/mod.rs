@@ -1,7 +1,9 @@
 //! The plots of one sweep. Each is left out where there is nothing for it to show.
 
 mod crossover;
+mod latency;
 mod phases;
+mod recall;
 mod roofline;
 mod speedup;
 mod sweep_axis;
@@ -19,9 +21,11 @@ use crate::model::{Regime, Side};
 
 type Plotter = fn(&Section) -> Option<Figure>;
 
-const KINDS: [(&str, Plotter); 6] = [
+const KINDS: [(&str, Plotter); 8] = [
     ("crossover", crossover::figure),
     ("speedup", speedup::figure),
+    ("recall", recall::figure),
+    ("latency", latency::figure),
     ("variants", variants::on_gpu),
     ("peers", variants::on_cpu),
     ("phases", phases::figure),

@@ -82,7 +82,10 @@ fn stroke(index: usize) -> Stroke {
 
 impl<'a> Ranking<'a> {
     fn new(point: &'a Measured, regime: Regime) -> Option<Self> {
-        let timed = point.timed.iter().filter(|(series, _)| series.id.regime == regime);
+        let timed = point
+            .timed
+            .iter()
+            .filter(|(it, _)| it.id.regime == regime && point.result.case.admits(it));
         let mut ranked: Vec<_> = timed.map(|(series, summary)| (*series, summary)).collect();
         ranked.sort_by(|a, b| a.1.median_ns.total_cmp(&b.1.median_ns));
         (ranked.len() > 1).then_some(Self { at: point.at, ranked })

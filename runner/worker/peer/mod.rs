@@ -47,6 +47,7 @@ pub fn job(operator: &Operator, case: &Case, cost: &Cost) -> Job {
     for (name, value) in values.into_iter().filter(|(_, value)| value.is_finite()) {
         params.entry(name.into()).or_insert(Param::Float(value));
     }
+    params.entry("recall".into()).or_insert(Param::Float(case.least_recall()));
     let op = if case.op == CustomOp::NAME { &case.bench } else { &case.op };
     Job { op: op.clone(), params, threads: pools::threads(case.threads) }
 }

@@ -27,7 +27,7 @@ done
 
 const SUM: &str = "[[bench]]\nop = 'sum'\nsize = '300K'\nthreads = 1\n";
 
-fn has_packages(names: &str) -> bool {
+pub fn has_packages(names: &str) -> bool {
     let import = Command::new("python3").args(["-c", &format!("import {names}")]).output();
     import.is_ok_and(|output| output.status.success())
 }

@@ -63,7 +63,8 @@ pub fn assert_right(case: &Case) -> Checked {
 pub fn assert_right_from(case: &Case, files: &Files) -> Checked {
     let operator = REGISTRY.get(&case.op).unwrap();
     let (_, case) = operator.resolve(case, files).unwrap();
-    let source = Source { files, scratch: &std::env::temp_dir() };
+    let scratch = tempfile::tempdir().unwrap();
+    let source = Source { files, scratch: scratch.path() };
     let inputs = operator.op.generate(&case, &source).unwrap();
     if let Some((inputs, reference)) = operator.op.exact_inputs(&case).unwrap() {
         check_variants(operator, &case, files, &inputs, &reference);
@@ -82,7 +83,8 @@ pub fn assert_right_on(case: &Case, inputs: &Data) -> Checked {
 pub fn every_answer(case: &Case, files: &Files) -> Vec<Checked> {
     let operator = REGISTRY.get(&case.op).unwrap();
     let (_, case) = operator.resolve(case, files).unwrap();
-    let source = Source { files, scratch: &std::env::temp_dir() };
+    let scratch = tempfile::tempdir().unwrap();
+    let source = Source { files, scratch: scratch.path() };
     let inputs = operator.op.generate(&case, &source).unwrap();
     answers(operator, &case, files, &inputs, &operator.op.reference(&case, &inputs).unwrap())
 }
@@ -98,6 +100,25 @@ pub fn real_columns(op: &str, inputs: &[[&str; 3]]) -> Option<Files> {
     Some(read::files(&inputs.collect(), &REGISTRY.get(op).unwrap().info).unwrap())
 }
 
+/// An op's inputs, each given as its name and the contents of a file.
+pub fn written(op: &str, inputs: &[(&str, &[u8])]) -> anyhow::Result<Files> {
+    let folder = tempfile::tempdir()?;
+    let inputs = inputs.iter().map(|&(name, contents)| {
+        let path = folder.path().join(name);
+        std::fs::write(&path, contents).unwrap();
+        (name.into(), FileInput { paths: vec![path], columns: None, header: None })
+    });
+    read::files(&inputs.collect(), &REGISTRY.get(op)?.info)
+}
+
+/// Why a case cannot run at all.
+pub fn refusal(case: &Case, files: &Files) -> String {
+    let operator = REGISTRY.get(&case.op).unwrap();
+    let planned =
+        operator.resolve(case, files).and_then(|(_, case)| operator.op.plan(&case, files));
+    format!("{:#}", planned.unwrap_err())
+}
+
 /// A section of the right answers that come with the real data.
 pub fn expected(section: &str) -> toml::Value {
     let folder = PathBuf::from(std::env::var_os("BREAKEVEN_TEST_DATA").unwrap());
@@ -109,7 +130,9 @@ pub fn expected(section: &str) -> toml::Value {
 pub fn gpu_failures(case: &Case, data: &Data) -> Vec<String> {
     let (operator, devices) = (REGISTRY.get(&case.op).unwrap(), &DEVICES[0].1);
     let inputs = Inputs::new(&operator.info, case.clone(), vec![data.clone()]);
-    let runs = |variant: &&Variant| variant.info.side == Side::Gpu && devices.gpu.is_some();
+    let runs = |variant: &&Variant| {
+        variant.info.side == Side::Gpu && !variant.info.by_request && devices.gpu.is_some()
+    };
     let failure = |variant: &Variant| {
         let prepared = variant.prepare(devices, &inputs, Default::default()).unwrap();
         let call = prepared.caller().unwrap().call(Regime::Resident, 0, &mut Data::new());
@@ -161,6 +184,10 @@ fn answers(
                 (Side::Cpu, None) => continue,
                 (_, pool) => pool.unwrap_or(&POOLS[1]),
             };
+            // A split is of two variants that are checked anyway, and takes many calls to measure.
+            if variant.info.side == Side::Hybrid {
+                continue;
+            }
             let Ok(needs) = variant.needs(case, &cost, devices) else { continue };
             let place = format!("{case}, {} on the {device} device", variant.info.name);
             let outcome = pool.install(|| {

@@ -1,6 +1,8 @@
 //! Every variant of every op against its oracle.
 
+mod ann;
 mod bfs;
+mod external_sort;
 mod filter;
 mod group_by;
 mod harness;
@@ -8,13 +10,17 @@ mod hash_join;
 mod index_update;
 mod knn;
 mod l2;
+mod query;
 mod scan;
 mod search;
 mod sort;
 mod spmv;
+mod star_join;
 mod sum;
 mod tables;
 mod top_k;
+mod wand;
+mod word_count;
 
 /// lavapipe takes its subgroup size from the environment as it loads, so each needs a process.
 #[test]

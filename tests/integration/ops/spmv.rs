@@ -3,7 +3,7 @@ use breakeven::model::Case;
 use proptest::prelude::*;
 
 use super::harness::{
-    assert_right, assert_right_on, every_answer, expected, real_columns, rejection, seeded,
+    assert_right, assert_right_on, every_answer, expected, real_columns, rejection, seeded, written,
 };
 
 fn case(size: usize) -> Case {
@@ -76,4 +76,18 @@ proptest! {
     fn any_size_and_seed(size in 0..3000usize, per_row in 0..40usize, seed: u64) {
         assert_right(&Case { seed, ..case(size).with("per_row", per_row) });
     }
+}
+
+#[test]
+fn a_file_may_be_oblong_or_skew_and_bring_its_own_vector() {
+    let sum = |matrix: &str, x: &str| {
+        let text = format!("%%MatrixMarket matrix coordinate real {matrix}");
+        let files = written("spmv", &[("matrix", text.as_bytes()), ("x", x.as_bytes())]).unwrap();
+        every_answer(&Case::new("spmv"), &files)[0].answer["first"].clone()
+    };
+    assert_eq!(
+        sum("general\n2 3 3\n2 3 0.5\n1 1 2\n1 1 3\n", "1\n2\n4\n"),
+        serde_json::json!([5.0, 2.0])
+    );
+    assert_eq!(sum("skew-symmetric\n2 2 1\n2 1 3\n", "1\n2\n"), serde_json::json!([-6.0, 3.0]));
 }

@@ -1,19 +1,35 @@
-//! The right groups, found by sorting, and the check of a variant's against them.
+//! What the ops that add up groups share: their result, and its oracle, which works by sorting.
+
+#[cfg(feature = "gpu")]
+pub mod gpu;
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-use super::{Group, Value, columns};
 use crate::data::generate::mix;
 use crate::data::{Array, Data};
 use crate::model::Checked;
 use crate::ops::numbers;
 
-/// The groups in the order of their keys, and their digest.
-pub fn reference<V: Value>(inputs: &Data, scale: u32) -> Result<Data> {
-    let (keys, values) = columns::<V>(inputs)?;
-    let row = |index| (keys[index], values.map_or(V::default(), |values| values[index]));
-    let mut rows: Vec<(u32, V)> = (0..keys.len()).map(row).collect();
+/// A result of no more groups than this is too small for leaving it on the device to matter.
+pub const FEW_GROUPS: usize = 4096;
+
+/// One row of the output `groups`, which is four `u32` a group. Also a slot of a hash table,
+/// where a count of 0 marks it empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Group {
+    pub key: u32,
+    pub count: u32,
+    pub sum: i64,
+}
+
+impl Group {
+    pub const WORDS: usize = size_of::<Self>() / 4;
+}
+
+/// The groups of keys and values in the order of their keys, and their digest.
+pub fn reference<V: Copy + Send + Into<i64>>(mut rows: Vec<(u32, V)>, scale: u32) -> Result<Data> {
     rows.par_sort_unstable_by_key(|row| row.0);
     let group = |run: &[(u32, V)]| {
         let exact = run.iter().map(|row| i128::from(Into::<i64>::into(row.1))).sum();
