@@ -119,7 +119,7 @@ fn crowds(finding: &Finding) -> Option<String> {
 /// What binds an op that streams files.
 fn storage(finding: &Finding) -> Option<String> {
     let (gpu, bytes) = (finding.contest.gpu(), finding.point.case.cost.file_bytes);
-    let phases = Some(gpu.phases()).filter(|_| bytes > 0)?;
+    let phases = (bytes > 0).then(|| gpu.phases())?;
     let share = |names: &[&str]| {
         percent(names.iter().filter_map(|&it| phases.get(it)).sum::<f64>() / gpu.nanoseconds())
     };

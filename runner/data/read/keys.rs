@@ -8,7 +8,7 @@ use std::hash::Hash;
 use std::io::Write;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
@@ -16,7 +16,7 @@ use super::cell::{self, Number};
 use super::format::Format;
 use super::parquet::{self, Chunk, Values};
 use super::table::{self, Cells};
-use super::{Source, arrays, each_file, ensure_one_unit, joined_nulls};
+use super::{Source, arrays, dictionary, each_file, ensure_one_unit, joined_nulls};
 use crate::data::{Array, Dtype, FileData, Files, decimal};
 use crate::model::{FileInput, InputKind};
 
@@ -122,7 +122,8 @@ impl Part {
             self.nulls.iter().for_each(|&row| codes[row] = u32::MAX);
             return (0..self.ends.len()).map(key).collect();
         }
-        let (mut known, mut distinct) = (HashMap::new(), Vec::new());
+        let (mut known, mut distinct) =
+            (HashMap::with_capacity(codes.len().min(1 << 15)), Vec::new());
         let mut nulls = self.nulls.iter().peekable();
         for (row, code) in codes.iter_mut().enumerate() {
             *code = match nulls.next_if_eq(&&row) {
@@ -215,19 +216,25 @@ pub fn encode(mut columns: BTreeMap<String, Source<Part>>) -> Result<Files> {
     }
     // One type must hold them all, since -1 and 4294967295 have the same bits.
     let encoded = any_text || !(all_fit::<u32>(&columns) || all_fit::<i32>(&columns));
-    let (mut spellings, mut numbers, mut files) = (HashMap::new(), HashMap::new(), Files::new());
-    for (name, Source { parts, origin, file_type }) in &columns {
-        let mut array = Array::zeroed(Dtype::U32, &[parts.iter().map(Part::rows).sum()]);
-        let codes = arrays::split(array.cast_mut(), parts.iter().map(Part::rows));
-        if any_text {
-            look_up(parts, codes, &mut spellings, Part::spelling)?;
-        } else if encoded {
-            look_up(parts, codes, &mut numbers, |part, row| part.values[row])?;
-        } else {
-            codes.into_par_iter().zip(parts).for_each(|(codes, part)| {
-                codes.iter_mut().zip(&part.values).for_each(|(code, &value)| *code = value as u32);
-            });
-        }
+    let room = |column: &Source<Part>| {
+        Array::zeroed(Dtype::U32, &[column.parts.iter().map(Part::rows).sum()])
+    };
+    let mut arrays: Vec<_> = columns.values().map(room).collect();
+    let both = arrays.iter_mut().zip(columns.values());
+    let codes = both
+        .flat_map(|(array, it)| arrays::split(array.cast_mut(), it.parts.iter().map(Part::rows)));
+    let mut parts: Vec<_> = columns.values().flat_map(|it| &it.parts).zip(codes).collect();
+    if any_text {
+        number_all(&mut parts, Part::spelling)?;
+    } else if encoded {
+        number_all(&mut parts, |part, row| part.values[row])?;
+    } else {
+        parts.par_iter_mut().for_each(|(part, codes)| {
+            codes.iter_mut().zip(&part.values).for_each(|(code, &value)| *code = value as u32);
+        });
+    }
+    let mut files = Files::new();
+    for ((name, Source { parts, origin, file_type }), array) in columns.iter().zip(arrays) {
         let file = FileData {
             array: Arc::new(array),
             nulls: joined_nulls(parts.iter().map(|part| (part.rows(), &part.nulls[..]))),
@@ -247,22 +254,16 @@ fn all_fit<T: TryFrom<i64>>(columns: &BTreeMap<String, Source<Part>>) -> bool {
 }
 
 /// Threads find each part's distinct keys, so that only those meet the one dictionary.
-fn look_up<'a, K: Copy + Eq + Hash + Send>(
-    parts: &'a [Part],
-    mut codes: Vec<&mut [u32]>,
-    dictionary: &mut HashMap<K, u32>,
+fn number_all<'a, K: Copy + Eq + Hash + Send + Sync>(
+    parts: &mut [(&'a Part, &mut [u32])],
     key: impl Fn(&'a Part, usize) -> K + Sync,
 ) -> Result<()> {
-    let numbered = parts.par_iter().zip(&mut codes);
-    let distinct: Vec<_> =
-        numbered.map(|(part, codes)| part.number_keys(codes, |row| key(part, row))).collect();
-    let mut shared_code = |key: K| {
-        let next = u32::try_from(dictionary.len()).context("there are over 2^32 distinct keys")?;
-        Ok(*dictionary.entry(key).or_insert(next))
-    };
-    let shared = distinct.into_iter().map(|keys| keys.into_iter().map(&mut shared_code).collect());
-    let shared: Vec<Vec<u32>> = shared.collect::<Result<_>>()?;
-    codes.into_par_iter().zip(shared).for_each(|(codes, shared)| {
+    let distinct =
+        parts.par_iter_mut().map(|(part, codes)| part.number_keys(codes, |row| key(part, row)));
+    let distinct: Vec<_> = distinct.collect();
+    let mut shared = dictionary::codes(&distinct)?;
+    let shared = arrays::split(&mut shared, distinct.iter().map(Vec::len));
+    parts.par_iter_mut().zip(shared).for_each(|((_, codes), shared)| {
         codes.iter_mut().for_each(|code| *code = shared.get(*code as usize).map_or(0, |it| *it));
     });
     Ok(())

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod cell;
+mod dictionary;
 mod documents;
 mod edges;
 mod format;

@@ -60,8 +60,8 @@ fn run(cx: &mut GpuCx, program: &Program, stages: &[Stage], most_rows: usize) ->
         program.columns.iter().map(|it| cx.input(&it.name)).collect::<Result<Vec<_>>>()?;
     let chunks = DeviceArray::aligned_chunks(&columns, most_rows);
     let (words, count) = (2 * program.folds.len(), chunks[0].len().max(1));
-    let most_groups =
-        cx.stream().full_grid(MOST_GROUPS).min(Stream::READ_WORDS / (words * count)).max(1);
+    let room = Stream::READ_WORDS.min(cx.limits().binding_bytes as usize / 4);
+    let most_groups = cx.stream().full_grid(MOST_GROUPS).min(room / (words * count)).max(1);
     let partials = cx.scratch("partials", count * most_groups * words)?;
     let mut slots = 0;
     for (index, chunk) in chunks[0].iter().enumerate() {

@@ -21,11 +21,14 @@ const MEAN_LENGTH: f64 = 60.0;
 /// Queries leave out so many of the most frequent terms, as engines do.
 const STOP_WORDS: usize = 10;
 
+/// Each document that has a term, with how often.
+type Postings = Vec<(u32, u32)>;
+
 /// Terms are numbered from the most frequent down. A last one, with no postings, stands for every
 /// word that no document has.
 pub enum Collection<'a> {
     Generated { size: usize },
-    Read { lengths: Vec<usize>, terms: Vec<(&'a [u8], Vec<(u32, u32)>)> },
+    Read { lengths: Vec<usize>, terms: Vec<(&'a [u8], Postings)> },
 }
 
 /// How often a generated term occurs in a document, on average.
@@ -38,7 +41,7 @@ impl<'a> Collection<'a> {
         let Some(file) = files.get("collection") else {
             return Ok(Self::Generated { size: case.count("size")? });
         };
-        let (mut lengths, mut postings) = (Vec::new(), HashMap::<_, Vec<(u32, u32)>>::new());
+        let (mut lengths, mut postings) = (Vec::new(), HashMap::<_, Postings>::new());
         for (document, text) in (0..).zip(documents(file.array.bytes())) {
             lengths.push(words(text).count());
             for word in words(text) {

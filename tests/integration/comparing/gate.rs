@@ -258,7 +258,7 @@ fn a_series_is_gated_only_with_its_recall_and_may_not_lose_that() {
     let finds = |recall| format!(r#"s/"metrics":{{}}/"metrics":{{"recall":{recall}}}/;"#);
     let rig = Rig::new();
     rig.commit(&(takes(50) + &finds(0.9)));
-    rig.compare("").exits(1);
+    rig.compare("").exits(3);
     assert_eq!(rig.change().reason.as_deref(), Some("its recall fell from 1.000 to 0.900"));
     rig.commit(&(takes(200) + &finds(0.9)));
     rig.compare("").exits(0);

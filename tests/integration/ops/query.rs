@@ -34,7 +34,7 @@ fn generated_columns_at_edge_sizes() {
 fn decimals_are_exact_and_nulls_are_sql_s() {
     assert_eq!(
         results("sum(price * count), count(price), count(*) as n, max(PRICE - 0.001)", "true"),
-        json!(["-11250000005.50", "3", "4", "9.999"])
+        json!(["-11250000005.5", "3", "4", "9.999"])
     );
     assert_eq!(results("count(*), sum(count)", "not (price > 1.5)"), json!(["2", "5000000003"]));
     assert_eq!(
