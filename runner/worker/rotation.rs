@@ -26,12 +26,16 @@ pub fn versions(cost: &Cost, varies: bool) -> usize {
         let enough = cost.stored_bytes.min(UNCACHED_BYTES).div_ceil(picked.max(1));
         return enough.clamp(2, MOST_PICKS) as usize;
     }
-    let elements = (cost.input_bytes() / 4).max(1);
+    let elements = ((cost.input_bytes() + cost.file_bytes) / 4).max(1);
     if varies { MEMORABLE_ELEMENTS.div_ceil(elements).min(MOST_VERSIONS) as usize } else { 1 }
 }
 
 /// How many inputs calls rotate among in all: the versions, repeated if the case is to be cold.
 pub fn copies(case: &Case, cost: &Cost, versions: usize) -> Result<usize> {
+    ensure!(
+        case.cache == Cache::Warm || cost.file_bytes == 0,
+        "its files stay in the system's cache; remove `cache`"
+    );
     if case.cache == Cache::Warm || cost.input_bytes() == 0 {
         return Ok(versions);
     }

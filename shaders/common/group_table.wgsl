@@ -1,7 +1,7 @@
 // Adds rows to a global hash table of groups: with `summed`, values of 32 bits, or of 64 with
 // `wide_values`.
 //
-// The shader that includes this has the `params` of runner/ops/groups/gpu.rs, and defines
+// The shader that includes this has a `table: TableParams` in its `params`, and defines
 // `fn load_rows(quad: u32, real: vec4<bool>) -> Rows`. Its entry point calls add_tiles.
 //
 // Writes:  table, and state.overflowed if a key finds no slot, which voids the pass.
@@ -19,6 +19,16 @@
 
 #include common/hash.wgsl
 #include common/thread.wgsl
+
+struct TableParams {
+    rows: u32,
+    tiles_per_group: u32,
+    room_bits: u32,
+    salt: u32,
+    // The pass takes the keys whose hash, under share_mask, is share.
+    share: u32,
+    share_mask: u32,
+}
 
 struct State {
     bits: u32,
@@ -64,7 +74,7 @@ fn carry(low: i32, addend: i32) -> i32 {
 }
 
 fn hash_of(key: u32) -> u32 {
-    return hash_key(key ^ params.salt);
+    return hash_key(key ^ params.table.salt);
 }
 
 fn give_up() {
@@ -222,7 +232,7 @@ fn merge_local(thread: Thread) {
 fn end_run(thread: Thread, ends: bool) {
     var partial = run;
     partial.count = select(0u, run.count, ends);
-    if params.share_mask != 0u && (hash_of(run.key) & params.share_mask) != params.share {
+    if params.table.share_mask != 0u && (hash_of(run.key) & params.table.share_mask) != params.table.share {
         partial.count = 0u;
     }
 #if staged
@@ -245,15 +255,15 @@ fn add_row(thread: Thread, key: u32, low: i32, high: i32, real: bool) {
 
 fn add_tiles(thread: Thread) {
     table_bits = state.bits;
-    let quads = select((params.rows + 3u) / 4u, 0u, table_bits > params.room_bits);
-    let first = thread.group.x * params.tiles_per_group * THREADS;
-    let end = min(first + params.tiles_per_group * THREADS, quads);
+    let quads = select((params.table.rows + 3u) / 4u, 0u, table_bits > params.table.room_bits);
+    let first = thread.group.x * params.table.tiles_per_group * THREADS;
+    let end = min(first + params.table.tiles_per_group * THREADS, quads);
     for (var tile = first; tile < end; tile += THREADS) {
 #if staged
         local_probes = select(16u, 3u, atomicLoad(&local_used) > LOCAL_SLOTS * 7u / 8u);
 #endif
         let at = tile + thread.index;
-        let left = select(0u, params.rows - at * 4u, at < quads);
+        let left = select(0u, params.table.rows - at * 4u, at < quads);
         let rows = load_rows(min(at, quads - 1u), vec4u(left) > vec4u(0u, 1u, 2u, 3u));
         add_row(thread, rows.keys.x, rows.lows.x, rows.highs.x, rows.real.x);
         add_row(thread, rows.keys.y, rows.lows.y, rows.highs.y, rows.real.y);

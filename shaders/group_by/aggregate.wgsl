@@ -4,13 +4,7 @@
 #include common/group_table.wgsl
 
 struct Params {
-    rows: u32,
-    tiles_per_group: u32,
-    room_bits: u32,
-    salt: u32,
-    // The pass takes the keys whose hash, under share_mask, is share.
-    share: u32,
-    share_mask: u32,
+    table: TableParams,
 }
 
 var<immediate> params: Params;
@@ -20,7 +14,7 @@ var<immediate> params: Params;
 fn load_rows(at: u32, real: vec4<bool>) -> Rows {
 #if wide_values
     let front = values[2u * at];
-    let back = values[min(2u * at + 1u, (params.rows - 1u) / 2u)];
+    let back = values[min(2u * at + 1u, (params.table.rows - 1u) / 2u)];
     let lows = vec4i(front.xz, back.xz);
     return Rows(keys[at], lows, vec4i(front.yw, back.yw) - (lows >> vec4u(31u)), real);
 #else

@@ -14,12 +14,7 @@ struct Params {
     places: vec4u,
     // For DISCOUNTED: the inclusive ranges of discounts and of quantities.
     bounds: vec4u,
-    rows: u32,
-    tiles_per_group: u32,
-    room_bits: u32,
-    salt: u32,
-    share: u32,
-    share_mask: u32,
+    table: TableParams,
 }
 
 const PROFIT = 1u;

@@ -7,12 +7,7 @@
 #include common/group_table.wgsl
 
 struct Params {
-    rows: u32,
-    tiles_per_group: u32,
-    room_bits: u32,
-    salt: u32,
-    share: u32,
-    share_mask: u32,
+    table: TableParams,
     bytes: u32,
 }
 

@@ -91,7 +91,8 @@ fn a_case_beyond_memory_or_the_time_limit_is_skipped_with_its_reason() {
 #[test]
 fn check_plans_the_embedded_suites_and_measures_nothing() {
     let project = Project::new();
-    for suite in ["core vectors", "large vectors", "smoke"] {
+    for suite in ["core vectors operators workloads", "large vectors operators workloads", "smoke"]
+    {
         let listing = project.run(&format!("check {suite}")).exits(0).stdout;
         for op in breakeven::ops::builtin().catalog() {
             assert!(listing.contains(&op.name), "{suite} has no {}", op.name);

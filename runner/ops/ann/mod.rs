@@ -27,7 +27,7 @@ use crate::op::{CpuCx, CpuVariant, Needs, Op, Registry, Skip, Source};
 const DEGREE: usize = 32;
 
 /// How many of the nearest vectors so far a search keeps. Each is a variant of each side.
-const WIDTHS: [usize; 6] = [12, 20, 32, 64, 128, 256];
+const WIDTHS: [usize; 8] = [12, 20, 32, 48, 64, 96, 160, 256];
 
 /// Generated vectors lie near a space of so many dimensions, as embeddings do. Uniform ones have
 /// no near neighbours for any index to find.

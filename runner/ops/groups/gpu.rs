@@ -83,7 +83,7 @@ pub enum Staging {
     Workgroup,
 }
 
-/// The `params` that the table's shader reads.
+/// `TableParams` of the shader.
 pub type Params = [u32; 6];
 
 impl Staging {

@@ -1,12 +1,16 @@
 //! `query` on the CPU: each step is a vector loop over a batch, in 32 bits where its values fit.
+//!
+//! Where few rows of a batch pass the condition, they are set aside until they fill a batch of their own.
+
+use std::ops::Range;
 
 use anyhow::Result;
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::program::{Id, Kind, Operation, Program, Step};
-use crate::data::{Array, Dtype};
+use crate::data::Array;
 use crate::kernels::parallel::chunk_len;
 use crate::kernels::prefetch::prefetch;
 use crate::op::{CpuCx, CpuVariant};
@@ -17,6 +21,9 @@ const BATCH: usize = 256;
 /// How many batches ahead columns are fetched. Steps leave the hardware no stream to follow.
 const AHEAD: usize = 2;
 
+/// Up to so many passing rows, copying them costs less than the later steps on the whole batch.
+const FEW: usize = BATCH / 8;
+
 pub struct Batches;
 
 impl CpuVariant for Batches {
@@ -26,16 +33,12 @@ impl CpuVariant for Batches {
     fn call(&self, cx: &mut CpuCx, (): &(), (): &mut ()) -> Result<()> {
         let program =
             Program::of(cx.case, cx.inputs.arrays().map(|(name, it)| (name, it.dtype())))?;
-        let columns = program
-            .columns
-            .iter()
-            .map(|it| cx.inputs.array(&it.name))
-            .collect::<Result<Vec<_>>>()?;
-        let (size, level) = (columns[0].len(), Level::new());
+        let columns = program.columns.iter().map(|it| cx.inputs.array(&it.name).map(Array::bytes));
+        let (columns, size) = (columns.collect::<Result<Vec<_>>>()?, cx.case.count("size")?);
         let chunk = chunk_len(size, 1 << 14).next_multiple_of(BATCH);
-        let parts = (0..size).into_par_iter().step_by(chunk).map(|start| {
-            dispatch!(level, simd => scan(simd, program, &columns, start..size.min(start + chunk)))
-        });
+        let starts = (0..size).into_par_iter().step_by(chunk);
+        let parts = starts
+            .map(|start| Machine::new(program).scan(&columns, start..size.min(start + chunk)));
         let totals = parts.reduce(
             || program.starts(),
             |mut totals, more| {
@@ -71,71 +74,161 @@ enum Values<'a> {
 
 struct Batch<'a> {
     program: &'a Program,
-    columns: &'a [&'a Array],
-    start: usize,
-    len: usize,
+    /// The bytes of each, from the first row of the table.
+    columns: &'a [&'a [u8]],
+    rows: Range<usize>,
 }
 
 impl<'a> Batch<'a> {
     #[inline(always)]
     fn values(&self, registers: &'a [Register], id: Id) -> Values<'a> {
-        match (self.program.steps[id], self.program.is_wide[id]) {
-            (Step::Column(at), true) => {
-                Values::Wide(&self.columns[at].cast()[self.start..][..self.len])
-            }
-            (Step::Column(at), false) => {
-                Values::Narrow(&self.columns[at].cast()[self.start..][..self.len])
-            }
-            (_, true) => Values::Wide(&registers[id].0[..self.len]),
-            (_, false) => Values::Narrow(&bytemuck::cast_slice(&registers[id].0)[..self.len]),
+        let (bytes, rows) = match self.program.steps[id] {
+            Step::Column(at) => (self.columns[at], self.rows.clone()),
+            _ => (bytemuck::cast_slice(&registers[id].0), 0..self.rows.len()),
+        };
+        match self.program.is_wide[id] {
+            true => Values::Wide(&bytemuck::cast_slice(bytes)[rows]),
+            false => Values::Narrow(&bytemuck::cast_slice(bytes)[rows]),
         }
     }
 
     #[inline(always)]
     fn truths(&self, registers: &'a [Register], id: Id) -> &'a [i32] {
-        &bytemuck::cast_slice(&registers[id].0)[..self.len]
+        &bytemuck::cast_slice(&registers[id].0)[..self.rows.len()]
     }
 }
 
-#[simd]
-fn scan<S: Simd>(
-    _: S,
-    program: &Program,
-    columns: &[&Array],
-    rows: std::ops::Range<usize>,
-) -> Vec<i64> {
-    let constant = |(step, &is_wide): (&Step, &bool)| match *step {
-        Step::Constant(value) if is_wide => Register([value; BATCH]),
-        Step::Constant(value) => Register([bytemuck::cast([value as i32; 2]); BATCH]),
-        _ => Register([0; BATCH]),
-    };
-    let mut registers: Vec<_> = program.steps.iter().zip(&program.is_wide).map(constant).collect();
-    let mut totals = program.starts();
-    for start in rows.clone().step_by(BATCH) {
-        let batch = Batch { program, columns, start, len: BATCH.min(rows.end - start) };
-        for column in columns {
-            let row_bytes = if column.dtype() == Dtype::I64 { 8 } else { 4 };
-            for at in (0..BATCH * row_bytes).step_by(64) {
-                prefetch(column.bytes(), (start + AHEAD * BATCH) * row_bytes + at);
-            }
-        }
-        for (id, &step) in program.steps.iter().enumerate() {
-            let (earlier, rest) = registers.split_at_mut(id);
-            run_step(&batch, step, earlier, &mut rest[0].0, program.is_wide[id]);
-        }
-        for (fold, total) in program.folds.iter().zip(&mut totals) {
-            let taken = batch.truths(&registers, fold.taken);
-            *total = with_values!(
-                values = batch.values(&registers, fold.value),
-                match fold.kind {
-                    Kind::Sum => fold_rows(Kind::Sum, *total, taken, values),
-                    Kind::Min => fold_rows(Kind::Min, *total, taken, values),
-                    Kind::Max => fold_rows(Kind::Max, *total, taken, values),
-                }
-            );
+/// What one task works with.
+struct Machine<'a> {
+    level: Level,
+    program: &'a Program,
+    registers: Vec<Register>,
+    totals: Vec<i64>,
+    /// For each column, the rows that have been set aside.
+    aside: Vec<Register>,
+    aside_rows: usize,
+}
+
+impl<'a> Machine<'a> {
+    fn new(program: &'a Program) -> Self {
+        let constant = |(step, &is_wide): (&Step, &bool)| match *step {
+            Step::Constant(value) if is_wide => Register([value; BATCH]),
+            Step::Constant(value) => Register([bytemuck::cast([value as i32; 2]); BATCH]),
+            _ => Register([0; BATCH]),
+        };
+        Self {
+            level: Level::new(),
+            program,
+            registers: program.steps.iter().zip(&program.is_wide).map(constant).collect(),
+            totals: program.starts(),
+            aside: vec![Register([0; BATCH]); program.columns.len()],
+            aside_rows: 0,
         }
     }
-    totals
+
+    fn scan(mut self, columns: &[&[u8]], rows: Range<usize>) -> Vec<i64> {
+        let Self { level, program, .. } = self;
+        let widths: Vec<_> = program.columns.iter().map(|column| column.dtype.bytes()).collect();
+        for start in rows.clone().step_by(BATCH) {
+            for (column, width) in columns.iter().zip(&widths) {
+                let ahead = (start + AHEAD * BATCH) * width;
+                (ahead..ahead + BATCH * width).step_by(64).for_each(|at| prefetch(column, at));
+            }
+            let batch = &Batch { program, columns, rows: start..rows.end.min(start + BATCH) };
+            match dispatch!(level, simd => test(simd, batch, &mut self.registers)) {
+                Some(few) => self.set_aside(batch, few, &widths),
+                None => {
+                    dispatch!(level, simd => fold(simd, batch, &mut self.registers, &mut self.totals))
+                }
+            }
+        }
+        self.fold_aside();
+        self.totals
+    }
+
+    fn set_aside(&mut self, batch: &Batch, few: Passing, widths: &[usize]) {
+        for (first, mut bits) in batch.rows.clone().step_by(64).zip(few) {
+            while bits != 0 {
+                let row = first + bits.trailing_zeros() as usize;
+                bits &= bits - 1;
+                for ((aside, column), &width) in
+                    self.aside.iter_mut().zip(batch.columns).zip(widths)
+                {
+                    match width {
+                        8 => aside.0[self.aside_rows] = bytemuck::cast_slice(column)[row],
+                        _ => {
+                            bytemuck::cast_slice_mut::<_, i32>(&mut aside.0)[self.aside_rows] =
+                                bytemuck::cast_slice(column)[row]
+                        }
+                    }
+                }
+                self.aside_rows += 1;
+            }
+        }
+        if self.aside_rows + FEW > BATCH {
+            self.fold_aside();
+        }
+    }
+
+    fn fold_aside(&mut self) {
+        let columns: Vec<&[u8]> = self.aside.iter().map(|it| bytemuck::cast_slice(&it.0)).collect();
+        let batch = &Batch {
+            program: self.program,
+            columns: &columns,
+            rows: 0..std::mem::take(&mut self.aside_rows),
+        };
+        dispatch!(self.level, simd => test(simd, batch, &mut self.registers));
+        dispatch!(self.level, simd => fold(simd, batch, &mut self.registers, &mut self.totals));
+    }
+}
+
+/// A bit for each row of a batch.
+type Passing = [u64; BATCH / 64];
+
+/// Runs the condition. Returns the rows of a whole batch that pass, if they are few.
+#[simd]
+fn test<S: Simd>(simd: S, batch: &Batch, registers: &mut [Register]) -> Option<Passing> {
+    run_steps(batch, registers, 0..batch.program.passes + 1);
+    let mut passing = Passing::default();
+    for (at, truths) in
+        batch.truths(registers, batch.program.passes).as_chunks::<16>().0.iter().enumerate()
+    {
+        passing[at / 4] |=
+            i32x16::from_slice(simd, truths).simd_gt(0).to_bitmask() << (16 * (at % 4));
+    }
+    let count: u32 = passing.iter().map(|bits| bits.count_ones()).sum();
+    (batch.rows.len() == BATCH && count as usize <= FEW).then_some(passing)
+}
+
+/// Runs the steps after the condition, and folds.
+#[simd]
+fn fold<S: Simd>(_: S, batch: &Batch, registers: &mut [Register], totals: &mut [i64]) {
+    run_steps(batch, registers, batch.program.passes + 1..batch.program.steps.len());
+    for (fold, total) in batch.program.folds.iter().zip(totals) {
+        let taken = batch.truths(registers, fold.taken);
+        *total = with_values!(
+            values = batch.values(registers, fold.value),
+            match fold.kind {
+                Kind::Sum => fold_rows(Kind::Sum, *total, taken, values),
+                Kind::Min => fold_rows(Kind::Min, *total, taken, values),
+                Kind::Max => fold_rows(Kind::Max, *total, taken, values),
+            }
+        );
+    }
+}
+
+#[inline(always)]
+fn run_steps(batch: &Batch, registers: &mut [Register], steps: Range<Id>) {
+    for id in steps {
+        let (earlier, rest) = registers.split_at_mut(id);
+        run_step(
+            batch,
+            batch.program.steps[id],
+            earlier,
+            &mut rest[0].0,
+            batch.program.is_wide[id],
+        );
+    }
 }
 
 #[inline(always)]

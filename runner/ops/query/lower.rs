@@ -45,6 +45,7 @@ impl<'a> Lowering<'a> {
             .into_iter()
             .for_each(|truth| _ = this.program.push(Step::Constant(truth as i64)));
         let passes = condition.map_or(Ok(TRUE), |it| this.is(it, true)).context("in `where`")?;
+        this.program.passes = passes;
         for Aggregate { kind, argument, text } in aggregates {
             let one = Number { digits: TRUE, scale: 0, is_set: TRUE };
             let number =

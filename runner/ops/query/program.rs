@@ -114,6 +114,8 @@ pub struct Program {
     pub steps: Vec<Step>,
     /// For each step, whether its values need 64 bits.
     pub is_wide: Vec<bool>,
+    /// The condition, which needs only the steps up to it. No fold takes a row that fails it.
+    pub passes: Id,
     pub folds: Vec<Fold>,
     /// Each GPU variant's kernels, once it has run.
     pub fused: OnceLock<Vec<Stage>>,

@@ -1,4 +1,5 @@
-//! `spmv` on the CPU, in tasks of equal numbers of entries.
+//! `spmv` on the CPU. Products are made in long stretches, whatever the rows' lengths, and then
+//! added up by row: so the loads of `x` overlap, and no mispredicted branch cuts them off.
 
 use anyhow::Result;
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
@@ -7,25 +8,14 @@ use rayon::prelude::*;
 
 use super::matrix::Csr;
 use crate::kernels::parallel::chunk_len;
-use crate::kernels::prefetch::prefetch;
-use crate::op::{CpuCx, Operator};
+use crate::op::CpuCx;
 
 const LANES: usize = 16;
 
 /// Products that stay in the nearest cache. Longer rows add these up in `f64`.
 const STRETCH: usize = 2048;
 
-/// How many entries ahead `x` is fetched.
-const AHEAD: usize = 64;
-
-pub fn register(op: &mut Operator) {
-    op.cpu("rows", "A row at a time, fetching `x` ahead", |cx: &mut CpuCx| multiply(cx, false));
-    op.cpu("stretches", "Products in long stretches, then added up by row", |cx: &mut CpuCx| {
-        multiply(cx, true)
-    });
-}
-
-fn multiply(cx: &mut CpuCx, in_stretches: bool) -> Result<()> {
+pub fn multiply(cx: &mut CpuCx) -> Result<()> {
     let (matrix, x, level) = (Csr::of(cx.inputs)?, cx.inputs.slice::<f32>("x")?, Level::new());
     let (mut rest, mut tasks) = (cx.out.room::<f32>("y", matrix.rows()), Vec::new());
     let share = chunk_len(matrix.values.len(), 1 << 14);
@@ -36,32 +26,13 @@ fn multiply(cx: &mut CpuCx, in_stretches: bool) -> Result<()> {
         tasks.extend(rest.split_off_mut(..rows).map(|y| (&offsets[..=rows], y)));
     }
     tasks.into_par_iter().for_each(|(offsets, y)| {
-        let matrix = &Csr { offsets, ..matrix };
-        if in_stretches {
-            dispatch!(level, simd => multiply_stretches(simd, matrix, x, y))
-        } else {
-            multiply_rows(matrix, x, y)
-        }
+        dispatch!(level, simd => multiply_rows(simd, &Csr { offsets, ..matrix }, x, y));
     });
     Ok(())
 }
 
-fn multiply_rows(matrix: &Csr, x: &[f32], y: &mut [f32]) {
-    let last = matrix.columns.len().saturating_sub(1);
-    for (row, y) in y.iter_mut().enumerate() {
-        let (entries, mut sum) = (matrix.entries(row), 0.0);
-        let own = matrix.values[entries.clone()].iter().zip(&matrix.columns[entries.clone()]);
-        for ((&value, &column), at) in own.zip(entries) {
-            prefetch(x, matrix.columns[last.min(at + AHEAD)] as usize);
-            sum += f64::from(value * x[column as usize]);
-        }
-        *y = sum as f32;
-    }
-}
-
-/// No mispredicted end of a row cuts off the loads of `x`.
 #[simd]
-fn multiply_stretches<S: Simd>(simd: S, matrix: &Csr, x: &[f32], y: &mut [f32]) {
+fn multiply_rows<S: Simd>(simd: S, matrix: &Csr, x: &[f32], y: &mut [f32]) {
     let (mut products, mut row, mut unfinished) = ([0.0; STRETCH + LANES], 0, 0.0);
     let (mut start, last) = (matrix.offsets[0] as usize, matrix.offsets[y.len()] as usize);
     while row < y.len() {

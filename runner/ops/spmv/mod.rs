@@ -20,7 +20,7 @@ const MOST_ROWS_AND_ENTRIES: usize = 1 << 31;
 
 pub fn register(registry: &mut Registry) {
     let op = registry.add(Spmv);
-    cpu::register(op);
+    op.cpu("rows", "Products in long stretches, then added up by row", cpu::multiply);
     #[cfg(feature = "gpu")]
     gpu::register(op);
 }

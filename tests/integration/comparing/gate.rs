@@ -261,6 +261,6 @@ fn a_series_is_gated_only_with_its_recall_and_may_not_lose_that() {
     rig.compare("").exits(3);
     assert_eq!(rig.change().reason.as_deref(), Some("its recall fell from 1.000 to 0.900"));
     rig.commit(&(takes(200) + &finds(0.9)));
-    rig.compare("").exits(0);
+    rig.compare("").exits(3).complains("nothing to compare");
     assert!(outcomes(&rig).is_empty());
 }

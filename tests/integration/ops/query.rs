@@ -31,6 +31,13 @@ fn generated_columns_at_edge_sizes() {
 }
 
 #[test]
+fn conditions_that_few_rows_pass() {
+    for condition in ["shipdate < 290", "shipdate = 7", "shipdate < 0", "1 = 0"] {
+        assert_right(&case(40_001, "sum(price * tax), count(*), max(supplier)", condition));
+    }
+}
+
+#[test]
 fn decimals_are_exact_and_nulls_are_sql_s() {
     assert_eq!(
         results("sum(price * count), count(price), count(*) as n, max(PRICE - 0.001)", "true"),
