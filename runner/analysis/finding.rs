@@ -95,8 +95,10 @@ impl<'a> Finding<'a> {
         let time = |timed: &Timed, regime| nanoseconds_in(case, &timed.series.id, regime);
         let gpu_setup = match case.cost.picked_bytes {
             // `transfer` ships only the rows of one call, and residence takes them all.
-            Some(_) => case.cost.stored_bytes as f64 / machine.ceilings.upload? * 1e9,
-            None => time(gpu, Regime::Transfer)? - time(gpu, Regime::Resident)?,
+            Some(_) if !case.cost.ships_all => {
+                case.cost.stored_bytes as f64 / machine.ceilings.upload? * 1e9
+            }
+            _ => time(gpu, Regime::Transfer)? - time(gpu, Regime::Resident)?,
         };
         let calls = |cpu: &Timed| {
             let cpu_setup =

@@ -105,7 +105,7 @@ fn bounds(machine: &Machine, cost: &Cost, series: &Series) -> Vec<Bound> {
 }
 
 fn bus(ceilings: &Ceilings, cost: &Cost, regime: Regime) -> Option<Bound> {
-    let up = if regime == Regime::Transfer { cost.read_bytes() } else { cost.per_call_bytes };
+    let up = if regime == Regime::Transfer { cost.shipped_bytes() } else { cost.per_call_bytes };
     let down = if regime == Regime::Chained { 0 } else { cost.result_bytes };
     let seconds = up as f64 / ceilings.upload? + down as f64 / ceilings.download?;
     let bytes = (up + down) as f64;

@@ -32,6 +32,8 @@ pub struct FileData {
     pub scale: u32,
     /// For keys: they are a dictionary's codes, not the file's own numbers.
     pub encoded: bool,
+    /// For keys: some of the case's are negative, and so out of order as `u32`.
+    pub signed: bool,
     /// For edges: one more than the highest id, or the number that the file declares.
     pub vertices: usize,
     /// For edges: the file lists one direction of edges that go both ways.

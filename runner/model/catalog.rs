@@ -182,6 +182,9 @@ pub struct Cost {
     /// Where a call reads only the stored rows that its per-call inputs pick: their bytes. Calls
     /// then rotate among many picks from the same stored inputs.
     pub picked_bytes: Option<u64>,
+    /// Though a call picks rows, `transfer` ships and prepares them all.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ships_all: bool,
     pub per_call_bytes: u64,
     /// Expected, where it depends on the data.
     pub result_bytes: u64,
@@ -219,6 +222,11 @@ impl Cost {
     /// What a call reads of its inputs.
     pub fn read_bytes(&self) -> u64 {
         self.picked_bytes.unwrap_or(self.stored_bytes).min(self.stored_bytes) + self.per_call_bytes
+    }
+
+    /// What crosses the bus in `transfer`.
+    pub fn shipped_bytes(&self) -> u64 {
+        if self.ships_all { self.input_bytes() } else { self.read_bytes() }
     }
 
     /// The memory that so many versions of the inputs take.

@@ -48,10 +48,13 @@ impl Crowd {
         regime: Regime,
         versions: usize,
     ) -> Result<Self> {
-        let each = (threads / callers.len()).max(1);
-        let member = |caller| Ok(Member { caller, pool: pools::build(each)?, out: Data::new() });
+        let count = callers.len();
+        let member = |(place, caller): (usize, _)| {
+            let share = ((threads + place) / count).max(1);
+            Ok(Member { caller, pool: pools::build(share)?, out: Data::new() })
+        };
         Ok(Self {
-            members: callers.into_iter().map(member).collect::<Result<_>>()?,
+            members: callers.into_iter().enumerate().map(member).collect::<Result<_>>()?,
             regime,
             versions,
         })

@@ -34,7 +34,13 @@ pub fn materialize(
 
     for (version, folder) in versions.iter().enumerate().skip(1) {
         let case = Case { seed: generate::stream(case.seed, &version.to_string()), ..case.clone() };
-        let files = &files.sample(&operator.info, &case)?.files;
+        let mut files = files.sample(&operator.info, &case)?.files;
+        if shared.is_some() {
+            // Calls are made for the stored rows that they will meet.
+            let stored = sampled.files.iter().filter(|(name, _)| !operator.info.is_per_call(name));
+            files.extend(stored.map(|(name, file)| (name.clone(), file.clone())));
+        }
+        let files = &files;
         match &shared {
             Some(stored) => make_call(operator, &case, files, folder, (stored, &versions[0]))?,
             None => drop(make_version(&**op, &case, files, folder)?),

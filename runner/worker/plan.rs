@@ -107,14 +107,13 @@ pub fn plan(
 /// The names under which a variant runs in a case, each with its threads.
 fn runs_of(variant: &Variant, case: &Case) -> Vec<(String, usize)> {
     let (name, threads) = (&variant.info.name, pools::threads(case.threads));
+    let callers = case.callers();
     let mut runs = match variant.info.side {
         Side::Gpu | Side::Hybrid => vec![(name.clone(), threads)],
-        // Each caller then has one thread either way.
-        Side::Cpu if threads < 2 * case.callers() && case.callers() > 1 => {
-            vec![(format!("{name}_mt"), case.callers())]
-        }
-        Side::Cpu if threads == 1 => vec![(format!("{name}_1t"), 1)],
-        Side::Cpu => vec![(format!("{name}_mt"), threads), (format!("{name}_1t"), 1)],
+        Side::Cpu if threads == 1 && callers == 1 => vec![(format!("{name}_1t"), 1)],
+        // Each caller has a thread, and no more are left.
+        Side::Cpu if threads <= callers => vec![(format!("{name}_mt"), callers)],
+        Side::Cpu => vec![(format!("{name}_mt"), threads), (format!("{name}_1t"), callers)],
     };
     let is_left_out = variant.info.by_request && case.variants.is_empty();
     runs.retain(|(run, _)| !is_left_out && (case.runs_variant(name) || case.runs_variant(run)));

@@ -90,3 +90,24 @@ fn duckdb_agrees_on_the_star_schema_queries_and_words() {
     project.run("run s.toml --adapter none").exits(0);
     assert_eq!(project.results(json!({ "status": "ok" })).len(), 15);
 }
+
+#[test]
+fn every_call_s_probes_are_drawn_from_the_sample_that_is_stored() {
+    if !has_packages("numpy") {
+        return;
+    }
+    let peer = "from breakeven import Peer, serve
+peer = Peer('all match')
+@peer.op('search')
+def search(case):
+    return lambda probes: {'rows': case.inputs['keys'].searchsorted(probes).astype('uint32')}
+serve(peer)";
+    let keys: String = (0..5000).map(|key| format!("{key}\n")).collect();
+    let suite =
+        "[[bench]]\nop = 'search'\nsize = 500\nprobes = 9\nmatch_rate = 1\nvariants = 'mine'
+        inputs.keys.file = 'keys.csv'\npeers.mine.command = ['python3', 'mine.py']";
+    let project =
+        Project::new().with("s.toml", suite).with("keys.csv", &keys).with("mine.py", peer);
+    project.run("run s.toml --adapter none").exits(0);
+    assert_eq!(first(&project, "mine")["answer"]["found"], 9);
+}

@@ -39,7 +39,7 @@ fn append(path: &Path, text: &mut String) -> Result<()> {
                 text.push('\n');
             }
             if starts_record && *has_records.get_or_insert(true)
-                || matches!(line, ".T" | ".A" | ".B" | ".W") && has_records == Some(true)
+                || matches!(line.as_bytes(), [b'.', b'A'..=b'Z']) && has_records == Some(true)
             {
                 in_body = line == ".W";
             } else if in_body || has_records == Some(false) {
@@ -58,8 +58,7 @@ fn push_words(line: &str, text: &mut String) {
     text.extend(letters.map(|letter| if is_in_word(letter) { letter } else { ' ' }));
 }
 
-/// Beyond ASCII, marks that combine with a letter belong to its word, so only punctuation parts words.
+/// Letters, digits, and the marks that combine with them.
 fn is_in_word(letter: char) -> bool {
-    let is_punctuation = matches!(letter, '\0'..='\u{bf}' | '×' | '÷' | '\u{2000}'..='\u{2bff}' | '\u{3000}'..='\u{303f}' | '\u{feff}'..='\u{ff0f}');
-    letter.is_alphanumeric() || !(is_punctuation || letter.is_whitespace())
+    letter != '_' && unicode_ident::is_xid_continue(letter)
 }

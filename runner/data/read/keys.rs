@@ -215,7 +215,8 @@ pub fn encode(mut columns: BTreeMap<String, Source<Part>>) -> Result<Files> {
         }
     }
     // One type must hold them all, since -1 and 4294967295 have the same bits.
-    let encoded = any_text || !(all_fit::<u32>(&columns) || all_fit::<i32>(&columns));
+    let unsigned = all_fit::<u32>(&columns);
+    let encoded = any_text || !(unsigned || all_fit::<i32>(&columns));
     let room = |column: &Source<Part>| {
         Array::zeroed(Dtype::U32, &[column.parts.iter().map(Part::rows).sum()])
     };
@@ -241,6 +242,7 @@ pub fn encode(mut columns: BTreeMap<String, Source<Part>>) -> Result<Files> {
             origin: origin.clone(),
             file_type: file_type.clone(),
             encoded,
+            signed: !encoded && !unsigned,
             ..FileData::default()
         };
         files.insert(name.clone(), file);

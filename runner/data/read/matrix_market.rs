@@ -2,6 +2,7 @@
 
 use std::iter;
 use std::path::Path;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -42,7 +43,7 @@ pub fn read_graph(path: &Path) -> Result<(Source<Array>, Header)> {
 pub fn read_matrix(input: &FileInput) -> Result<FileData> {
     ensure!(input.paths.len() == 1, "a matrix is one file, not {}", input.paths.len());
     ensure!(input.columns.is_none(), "a Matrix Market file has no columns to choose");
-    let mut dimensions = [0; 2];
+    let (mut dimensions, triangles) = ([0; 2], AtomicU8::new(0));
     let Source { parts, origin, file_type } = each_file(input, |path, format| {
         ensure!(matches!(format, Format::MatrixMarket), "it does not start with `%%MatrixMarket`");
         let (source, header) = read(path, |header, [row, column], value, words| {
@@ -50,6 +51,13 @@ pub fn read_matrix(input: &FileInput) -> Result<FileData> {
             ensure!(single.is_finite(), "{value:e} is beyond f32");
             words.extend([row, column, single.to_bits()]);
             if let Some(factor) = header.mirror.filter(|_| row != column) {
+                let own = 1 << u8::from(row < column);
+                if triangles.load(Relaxed) != own {
+                    ensure!(
+                        triangles.fetch_or(own, Relaxed) | own == own,
+                        "a symmetric matrix lists one triangle, and this has entries in both; call it `general`"
+                    );
+                }
                 words.extend([column, row, (factor * single).to_bits()]);
             }
             Ok(())

@@ -164,6 +164,7 @@ impl Op for Ann {
         Ok(Cost {
             stored_bytes: cost.stored_bytes + (4 * DEGREE * (shape.rows + 1)) as u64,
             picked_bytes: Some(picked.stored_bytes),
+            ships_all: true,
             result_bytes: (8 * k * shape.queries) as u64,
             flops: picked.flops,
             scattered: true,

@@ -101,6 +101,7 @@ impl Op for IndexUpdate {
         ensure_countable(size.saturating_add(inserts))?;
         Ok(Cost {
             picked_bytes: Some(indexed::shape(case)?.bytes(operations) as u64),
+            ships_all: true,
             per_call_bytes: 4 * operations as u64,
             scattered: true,
             ..Cost::of_map(8 * size, 4 * probes, operations * size.max(2).ilog2() as usize)

@@ -67,9 +67,13 @@ impl Op for Query {
     fn plan(&self, case: &Case, files: &Files) -> Result<Cost> {
         let (program, size) =
             (Program::compile(case, &Schema::of_files(files)?)?, case.count("size")?);
-        if !files.is_empty() {
-            oracle::evaluate(&program, &table::inputs(case, &program, files)?, size)?;
-        }
+        // Generated rows are all alike, so a few show whether a value can overflow.
+        let tried = if files.is_empty() { size.min(1 << 12) } else { size };
+        oracle::evaluate(
+            &program,
+            &table::inputs(&case.clone().with("size", tried), &program, files)?,
+            tried,
+        )?;
         let row_bytes: usize = program.columns.iter().map(|column| column.dtype.bytes()).sum();
         let cost =
             Cost::of_map(size * row_bytes, 8 * program.folds.len(), size * program.steps.len());

@@ -79,7 +79,8 @@ impl Op for Search {
                 ensure!(!case.has(name), "`{name}` shapes generated probes, not files; remove it");
             }
         }
-        let unordered = files.values().find(|file| file.encoded || !file.nulls.is_empty());
+        let unordered =
+            files.values().find(|file| file.encoded || file.signed || !file.nulls.is_empty());
         match unordered.filter(|_| case.text("lookup").is_ok_and(|kind| kind != "point")) {
             Some(file) => bail!(
                 "ranges and ranks need whole numbers from 0 to 4294967295 in every row, which {} \
@@ -97,6 +98,7 @@ impl Op for Search {
         let words = if lookup(case)? == Lookup::Range { 2 * probes } else { probes };
         Ok(Cost {
             picked_bytes: Some((LINE_BYTES * probes) as u64),
+            ships_all: true,
             per_call_bytes: 4 * words as u64,
             scattered: true,
             ..Cost::of_map(4 * size, 4 * words, words * size.max(2).ilog2() as usize)

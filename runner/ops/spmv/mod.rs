@@ -157,6 +157,9 @@ impl Op for Spmv {
 
     /// A tolerance passes a long row that has lost an entry. Small whole numbers add up exactly.
     fn exact_inputs(&self, case: &Case) -> Result<Option<(Data, Data)>> {
+        if !case.files.is_empty() {
+            return Ok(None);
+        }
         let mut inputs = with_x(matrix::generated(case)?, case.count("size")?);
         let signs = generate::random(inputs.array("values")?.len(), case.seed, |rng| {
             if rng.random() { 1f32 } else { -1.0 }

@@ -93,6 +93,7 @@ impl Op for Wand {
             terms.cast::<u32>().iter().filter_map(|&term| lengths.get(term as usize)).sum();
         Ok(Cost {
             picked_bytes: Some(8 * picked as u64),
+            ships_all: true,
             per_call_bytes: 4 * terms.len() as u64,
             result_grows: false,
             scattered: true,

@@ -8,7 +8,7 @@ mod cpu;
 mod gpu;
 
 use anyhow::{Context, Result, bail, ensure};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use rand::SeedableRng;
 use rayon::prelude::*;
 
@@ -106,11 +106,14 @@ impl Op for WordCount {
         Ok(())
     }
 
-    fn plan(&self, case: &Case, _: &Files) -> Result<Cost> {
+    fn plan(&self, case: &Case, files: &Files) -> Result<Cost> {
         let size = case.count("size")?;
         ensure!(size <= 1 << 31, "places in the text have 32 bits; keep it to 2 GiB");
         ensure!(u32::try_from(case.count("words")?).is_ok(), "keep `words` below 2^32");
-        let distinct = case.count("words")?.min(size / TYPICAL_BYTES);
+        let distinct = match files.get("text") {
+            Some(file) => words(file.array.bytes()).collect::<HashSet<_>>().len(),
+            None => case.count("words")?.min(size / TYPICAL_BYTES),
+        };
         Ok(Cost {
             result_grows: false,
             scattered: true,

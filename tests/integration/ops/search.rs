@@ -62,6 +62,12 @@ fn real_text_keys_have_points_and_no_ranges() {
     assert!(refusal.to_string().contains("need whole numbers"));
 }
 
+#[test]
+fn negative_keys_have_no_ranks() {
+    let files = super::harness::written("search", &[("keys", b"-5\n-1\n3\n")]).unwrap();
+    assert!(super::harness::refusal(&case(3, "rank"), &files).contains("need whole numbers"));
+}
+
 proptest! {
     #![proptest_config(seeded(10))]
 

@@ -91,3 +91,12 @@ fn a_file_may_be_oblong_or_skew_and_bring_its_own_vector() {
     );
     assert_eq!(sum("skew-symmetric\n2 2 1\n2 1 3\n", "1\n2\n"), serde_json::json!([-6.0, 3.0]));
 }
+
+#[test]
+fn a_symmetric_file_with_both_triangles_is_refused() {
+    let text = b"%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n2 1 5\n1 2 5\n";
+    assert!(
+        format!("{:#}", written("spmv", &[("matrix", text)]).unwrap_err())
+            .contains("line 4: a symmetric")
+    );
+}

@@ -59,6 +59,16 @@ fn files_lose_their_case_and_punctuation_and_keep_their_letters() {
 }
 
 #[test]
+fn only_a_record_s_body_counts_and_any_symbol_ends_a_word() {
+    let records = ".I 1\n.T\ntitle\n.W\nhi？hi😀hi_e\u{301}\n.X\n1 5 1\n.I 2\n.W\nhi";
+    let files = written("word_count", &[("text", records.as_bytes())]).unwrap();
+    assert_eq!(
+        assert_right_from(&Case::new("word_count"), &files).answer["top_counts"],
+        json!([4, 1])
+    );
+}
+
+#[test]
 fn the_cranfield_collection() {
     let Some(files) = real_columns("word_count", &[["text", "cranfield/cran.all.1400", ""]]) else {
         return;
