@@ -93,7 +93,7 @@ impl<'a> Oracle<'a> {
                 "distances",
                 answered().map(|(rows, all)| &all[..listed(rows)]).collect::<Vec<_>>(),
             )
-            .metric("recall", if wanted == 0 { 1.0 } else { found as f64 / wanted as f64 }))
+            .metric("same_rows", if wanted == 0 { 1.0 } else { found as f64 / wanted as f64 }))
     }
 
     /// Returns how many of the true rows are there.
