@@ -9,7 +9,6 @@ pub mod neighbours;
 pub mod order;
 pub mod parallel;
 pub mod partition;
-pub mod prefetch;
 pub mod relay;
 #[cfg(feature = "gpu")]
 pub mod scan;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::disjoint::Disjoint;
 use super::parallel::chunk_len;
-use super::prefetch::prefetch;
+use crate::data::prefetch;
 
 /// Beyond this, the lines that are being written no longer fit the cache.
 pub const MOST_PARTITIONS: usize = 1 << 10;

@@ -4,7 +4,6 @@
 //! a case's key columns share one dictionary; and if any is text, all are compared as text.
 
 use std::collections::BTreeMap;
-use std::hash::Hash;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -13,12 +12,16 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::cell::{self, Number};
+use super::dictionary::Lists;
 use super::format::Format;
 use super::parquet::{self, Chunk, Values};
 use super::table::{self, Cells};
-use super::{Source, arrays, dictionary, each_file, ensure_one_unit, joined_nulls};
+use super::{Source, arrays, each_file, ensure_one_unit, joined_nulls};
 use crate::data::{Array, Dtype, FileData, Files, decimal};
 use crate::model::{FileInput, InputKind};
+
+/// Among more keys than this, a part has too few repeats to be worth finding.
+const MOST_KNOWN: usize = 1 << 12;
 
 /// Consecutive keys of one column.
 #[derive(Default)]
@@ -110,31 +113,29 @@ impl Part {
         }
     }
 
-    /// Numbers this part's keys by first appearance, and returns them in that order. A null gets
-    /// a number that no key has.
-    fn number_keys<K: Copy + Eq + Hash>(
-        &self,
-        codes: &mut [u32],
-        key: impl Fn(usize) -> K,
-    ) -> Vec<K> {
+    /// Lists rows that have all this part's keys, in order, and gives each row the place of its
+    /// key there. A null gets a number beyond the list.
+    fn number_keys<'a>(&self, codes: &mut [u32], key: impl Fn(usize) -> &'a [u8]) -> Vec<u32> {
         if !self.entries.is_empty() {
             codes.copy_from_slice(&self.entries);
             self.nulls.iter().for_each(|&row| codes[row] = u32::MAX);
-            return (0..self.ends.len()).map(key).collect();
+            return (0..self.ends.len() as u32).collect();
         }
-        let (mut known, mut distinct) =
-            (HashMap::with_capacity(codes.len().min(1 << 15)), Vec::new());
+        let (mut known, mut listed) = (HashMap::with_capacity(MOST_KNOWN), Vec::new());
         let mut nulls = self.nulls.iter().peekable();
         for (row, code) in codes.iter_mut().enumerate() {
+            let is_full = listed.len() >= MOST_KNOWN;
+            let mut list = || {
+                listed.push(row as u32);
+                listed.len() as u32 - 1
+            };
             *code = match nulls.next_if_eq(&&row) {
                 Some(_) => u32::MAX,
-                None => *known.entry(key(row)).or_insert_with(|| {
-                    distinct.push(key(row));
-                    distinct.len() as u32 - 1
-                }),
+                None if is_full => list(),
+                None => *known.entry(key(row)).or_insert_with(list),
             };
         }
-        distinct
+        listed
     }
 }
 
@@ -228,7 +229,7 @@ pub fn encode(mut columns: BTreeMap<String, Source<Part>>) -> Result<Files> {
     if any_text {
         number_all(&mut parts, Part::spelling)?;
     } else if encoded {
-        number_all(&mut parts, |part, row| part.values[row])?;
+        number_all(&mut parts, |part, row| bytemuck::bytes_of(&part.values[row]))?;
     } else {
         parts.par_iter_mut().for_each(|(part, codes)| {
             codes.iter_mut().zip(&part.values).for_each(|(code, &value)| *code = value as u32);
@@ -255,16 +256,21 @@ fn all_fit<T: TryFrom<i64>>(columns: &BTreeMap<String, Source<Part>>) -> bool {
     columns.values().all(|column| column.parts.par_iter().all(fits))
 }
 
-/// Threads find each part's distinct keys, so that only those meet the one dictionary.
-fn number_all<'a, K: Copy + Eq + Hash + Send + Sync>(
+/// Threads drop each part's repeated keys, so that fewer meet the one dictionary.
+fn number_all<'a>(
     parts: &mut [(&'a Part, &mut [u32])],
-    key: impl Fn(&'a Part, usize) -> K + Sync,
+    key: impl Fn(&'a Part, usize) -> &'a [u8] + Sync,
 ) -> Result<()> {
-    let distinct =
-        parts.par_iter_mut().map(|(part, codes)| part.number_keys(codes, |row| key(part, row)));
-    let distinct: Vec<_> = distinct.collect();
-    let mut shared = dictionary::codes(&distinct)?;
-    let shared = arrays::split(&mut shared, distinct.iter().map(Vec::len));
+    let listed = parts
+        .par_iter_mut()
+        .map(|(part, codes)| (*part, part.number_keys(codes, |row| key(part, row))));
+    let listed: Vec<_> = listed.collect();
+    let lists = Lists {
+        lens: listed.iter().map(|(_, rows)| rows.len()).collect(),
+        key: |list: usize, index: usize| key(listed[list].0, listed[list].1[index] as usize),
+    };
+    let mut shared = lists.codes()?;
+    let shared = arrays::split(&mut shared, lists.lens.iter().copied());
     parts.par_iter_mut().zip(shared).for_each(|((_, codes), shared)| {
         codes.iter_mut().for_each(|code| *code = shared.get(*code as usize).map_or(0, |it| *it));
     });

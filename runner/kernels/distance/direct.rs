@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, f32x4, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::{Metric, batch_len, first_rows, inverse_length};
-use crate::kernels::prefetch::prefetch;
+use crate::data::prefetch;
 
 /// Rows that share each load of a query.
 const ROWS: usize = 4;

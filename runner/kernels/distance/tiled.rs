@@ -10,8 +10,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::{Metric, direct, doubtful_share, first_rows, has_32_registers, inverse_length, load};
-use crate::data::Array;
-use crate::kernels::prefetch::prefetch;
+use crate::data::{Array, prefetch};
 
 /// A tile is this many rows by a panel of queries: 24 sums in 32 registers, or 12 in 16.
 const TILE_ROWS: usize = 6;

@@ -11,10 +11,9 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::partition::{Entry, Partitions};
-use crate::data::Array;
+use crate::data::{Array, prefetch};
 use crate::kernels::disjoint::Disjoint;
 use crate::kernels::hash::slot_of;
-use crate::kernels::prefetch::prefetch;
 
 const SLOTS: usize = 7;
 

@@ -8,8 +8,7 @@ use fearless_simd::{prelude::*, u32x16};
 use rayon::prelude::*;
 
 use super::{BATCH, Batch, Index, Last};
-use crate::data::Array;
-use crate::kernels::prefetch::prefetch;
+use crate::data::{Array, prefetch};
 
 const NODE: usize = 16;
 

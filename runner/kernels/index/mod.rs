@@ -11,7 +11,7 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::parallel::chunk_len;
-use super::prefetch::prefetch;
+use crate::data::prefetch;
 
 /// In place of a row.
 pub const NONE: u32 = u32::MAX;

@@ -7,9 +7,8 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use crate::data::{Array, Dtype, Half};
+use crate::data::{Array, Dtype, Half, prefetch};
 use crate::kernels::parallel::chunk_len;
-use crate::kernels::prefetch::prefetch;
 
 const LINE_BYTES: usize = 64;
 

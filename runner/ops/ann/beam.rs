@@ -4,10 +4,10 @@
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
+use crate::data::prefetch;
 use crate::kernels::hash::{hash_key, slot_of};
 use crate::kernels::neighbours::NO_ROW;
 use crate::kernels::neighbours::best::Entry;
-use crate::kernels::prefetch::prefetch;
 
 /// Slots of the visited set, for each vector that is kept.
 const SLOTS_PER_ENTRY: usize = 128;

@@ -10,9 +10,8 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::program::{Id, Kind, Operation, Program, Step};
-use crate::data::Array;
+use crate::data::{Array, prefetch};
 use crate::kernels::parallel::chunk_len;
-use crate::kernels::prefetch::prefetch;
 use crate::op::{CpuCx, CpuVariant};
 
 /// Rows whose values, for a dozen steps, stay in the nearest cache.

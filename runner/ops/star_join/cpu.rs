@@ -6,9 +6,8 @@ use rayon::prelude::*;
 
 use super::queries::{ATTRIBUTE_BITS, Join, Query};
 use super::{described, passing};
-use crate::data::Data;
+use crate::data::{Data, prefetch};
 use crate::kernels::parallel::chunk_len;
-use crate::kernels::prefetch::prefetch;
 use crate::op::{CpuCx, CpuVariant};
 use crate::ops::groups::Group;
 

@@ -9,8 +9,8 @@ use fearless_simd_macros::simd;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
+use crate::data::prefetch;
 use crate::kernels::hash::slot_of;
-use crate::kernels::prefetch::prefetch;
 use crate::model::{Case, Cost};
 use crate::op::{CpuCx, CpuVariant, Needs, Skip};
 use crate::ops::groups::Group;

@@ -5,8 +5,8 @@
 use rayon::prelude::*;
 
 use super::{BATCH, Tree};
+use crate::data::prefetch;
 use crate::kernels::disjoint::Disjoint;
-use crate::kernels::prefetch::prefetch;
 
 #[derive(Clone, Copy, Default)]
 struct Item {

@@ -10,8 +10,7 @@ use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::{BATCH, Batch, Index, Last, NONE};
-use crate::data::Array;
-use crate::kernels::prefetch::prefetch;
+use crate::data::{Array, prefetch};
 
 /// The size of the pages.
 #[derive(Clone, Copy, Default)]

@@ -10,8 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::{Search, bit_of};
+use crate::data::prefetch;
 use crate::kernels::parallel::chunk_len;
-use crate::kernels::prefetch::prefetch;
 
 /// Rows that are probed together, and stay in the first-level cache meanwhile.
 const BLOCK: usize = 256;

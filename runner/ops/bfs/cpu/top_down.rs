@@ -1,15 +1,15 @@
 //! The step from a queued frontier to its unreached neighbours.
 //!
-//! Whether a neighbour is new cannot be predicted, so nothing branches on it: neighbours are
-//! filtered into a batch, and the batch is then claimed and recorded, with its misses overlapping.
+//! Whether a neighbour is new can seldom be predicted, so neighbours are filtered into a batch
+//! with no branch, and the batch is then claimed and recorded, with its misses overlapping.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use super::{Search, bit_of};
+use crate::data::prefetch;
 use crate::kernels::parallel::chunk_len;
-use crate::kernels::prefetch::prefetch;
 
 /// Below this many edges, waking other threads costs more than it saves.
 const PARALLEL_EDGES: usize = 1 << 14;
@@ -19,6 +19,9 @@ const TASK_EDGES: usize = 1 << 11;
 
 /// How far along the frontier rows are prefetched.
 const AHEAD: usize = 8;
+
+/// Up to this mean degree, one thread does better to branch on each neighbour.
+const SPARSE_DEGREE: usize = 4;
 
 const BATCH: usize = 512;
 
@@ -51,23 +54,53 @@ impl Search<'_> {
         batch: &mut Batch,
     ) -> usize {
         if edges < PARALLEL_EDGES || rayon::current_num_threads() == 1 {
-            return self.expand::<false>(frontier, batch);
+            return if edges <= SPARSE_DEGREE * frontier.len() {
+                self.expand_sparse(frontier)
+            } else {
+                self.expand::<false>(frontier, batch)
+            };
         }
         let tasks = edges.div_ceil(chunk_len(edges, TASK_EDGES));
         let parts = frontier.par_chunks(frontier.len().div_ceil(tasks));
         parts.map(|part| self.expand::<true>(part, &mut Batch::new())).sum()
     }
 
-    /// `SHARED` says that other threads are at work too.
-    fn expand<const SHARED: bool>(&self, frontier: &[AtomicU32], batch: &mut Batch) -> usize {
+    #[inline(always)]
+    fn rows_of(&self, frontier: &[AtomicU32]) -> impl Iterator<Item = &[u32]> {
         let graph = self.outgoing;
-        for (index, vertex) in frontier.iter().enumerate() {
+        frontier.iter().enumerate().map(move |(index, vertex)| {
             if let Some(ahead) = frontier.get(index + AHEAD) {
                 let first = graph.offsets[ahead.load(Relaxed) as usize] as usize;
                 prefetch(graph.targets, first);
                 prefetch(graph.targets, first + 16);
             }
-            let neighbours = graph.neighbours(vertex.load(Relaxed) as usize);
+            graph.neighbours(vertex.load(Relaxed) as usize)
+        })
+    }
+
+    /// On one thread. Rows as short as those of roads and meshes do not repay a batch.
+    fn expand_sparse(&self, frontier: &[AtomicU32]) -> usize {
+        let (reached, queue, mut tail, mut edges) =
+            (self.reached, self.queue, self.tail.load(Relaxed), 0);
+        for neighbours in self.rows_of(frontier) {
+            for &vertex in neighbours {
+                let (word, bit) = (&reached[vertex as usize / 64], 1 << (vertex % 64));
+                let before = word.load(Relaxed);
+                if before & bit == 0 {
+                    word.store(before | bit, Relaxed);
+                    queue[tail].store(vertex, Relaxed);
+                    tail += 1;
+                    edges += self.record(vertex as usize);
+                }
+            }
+        }
+        self.tail.store(tail, Relaxed);
+        edges
+    }
+
+    /// `SHARED` says that other threads are at work too.
+    fn expand<const SHARED: bool>(&self, frontier: &[AtomicU32], batch: &mut Batch) -> usize {
+        for neighbours in self.rows_of(frontier) {
             if SHARED && neighbours.len() >= PARALLEL_EDGES {
                 batch.edges += self.expand_hub(neighbours);
             } else {

@@ -8,8 +8,7 @@ use fearless_simd_macros::simd;
 
 use super::plan::Plan;
 use super::{Group, Value, at_least};
-use crate::data::Array;
-use crate::kernels::prefetch::prefetch;
+use crate::data::{Array, prefetch};
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, packed)]

@@ -5,7 +5,7 @@ use super::plan::Plan;
 use super::spill::{Room, Row};
 use super::table::Table;
 use super::{Group, Value, at_least};
-use crate::kernels::prefetch::prefetch;
+use crate::data::prefetch;
 
 /// Aligned so that no two workers write to one cache line.
 #[derive(Default)]
