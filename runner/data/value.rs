@@ -84,12 +84,17 @@ impl Data {
         self.array(name)?.as_slice().with_context(|| format!("in `{name}`"))
     }
 
+    /// Fails unless the array has `len` elements.
+    pub fn slice_of_len<T: Element>(&self, name: &str, len: usize) -> Result<&[T]> {
+        match self.slice(name)? {
+            values if values.len() == len => Ok(values),
+            values => bail!("`{name}` has {} elements, not {len}", values.len()),
+        }
+    }
+
     /// The element of an array that holds just one.
     pub fn scalar<T: Element>(&self, name: &str) -> Result<T> {
-        match self.slice(name)? {
-            [value] => Ok(*value),
-            values => bail!("`{name}` has {} elements, where one was expected", values.len()),
-        }
+        Ok(self.slice_of_len(name, 1)?[0])
     }
 
     pub fn file(&self, name: &str) -> Result<&Path> {

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::files::FileCache;
 use super::peer::{self, Peers};
 use super::{pools, rotation};
-use crate::model::{Case, Series, SeriesId, Side, units};
+use crate::model::{Case, Cost, Series, SeriesId, Side, units};
 use crate::op::{Devices, Needs, Operator, Skip, Variant};
 use crate::protocol::{Plan, PlannedSeries};
 use crate::{declared, machine};
@@ -50,14 +50,7 @@ pub fn plan(
                     Series::UNAVAILABLE
                 )),
                 Ok(needs) if callers > 1 => {
-                    // In regimes that prepare, callers share nothing.
-                    let own = needs.memory_bytes.saturating_add(cost.result_bytes);
-                    let on_device = input_bytes.saturating_add(TRANSFER_BYTES.min(cost.bytes()));
-                    let each = own.saturating_mul(2).saturating_add(if side == Side::Cpu {
-                        0
-                    } else {
-                        on_device
-                    });
+                    let each = bytes_per_caller(needs, side, &cost, input_bytes);
                     memory.take(each.saturating_mul(callers + 1)).err()
                 }
                 Ok(needs) if side == Side::Cpu => memory.take(needs.memory_bytes).err(),
@@ -102,6 +95,13 @@ pub fn plan(
         memory_bytes: memory.used,
         series,
     })
+}
+
+/// One of several callers. In regimes that prepare, they share nothing.
+fn bytes_per_caller(needs: &Needs, side: Side, cost: &Cost, input_bytes: u64) -> u64 {
+    let own = needs.memory_bytes.saturating_add(cost.result_bytes).saturating_mul(2);
+    let on_device = input_bytes.saturating_add(TRANSFER_BYTES.min(cost.bytes()));
+    own.saturating_add(if side == Side::Cpu { 0 } else { on_device })
 }
 
 /// The names under which a variant runs in a case, each with its threads.

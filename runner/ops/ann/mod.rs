@@ -222,13 +222,9 @@ impl Op for Ann {
     fn check(&self, case: &Case, inputs: &Data, reference: &Data, got: &Data) -> Result<Checked> {
         let (shape @ Shape { dim, .. }, k) = (Shape::of(case)?, case.count("k")?);
         let (rows, distances, vectors) = (
-            got.slice::<u32>("rows")?,
-            got.slice::<f32>("distances")?,
+            got.slice_of_len::<u32>("rows", k * shape.queries)?,
+            got.slice_of_len::<f32>("distances", k * shape.queries)?,
             inputs.slice::<f32>("vectors")?,
-        );
-        ensure!(
-            rows.len() == k * shape.queries && distances.len() == rows.len(),
-            "it must have {k} rows and distances for each query"
         );
         let (queries, mut hits) = (
             inputs.slice::<f32>("queries")?.chunks(dim).zip(reference.slice::<f32>("furthest")?),

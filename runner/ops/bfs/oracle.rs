@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::csr::Graph;
@@ -40,13 +40,8 @@ pub fn reference(inputs: &Data) -> Result<Data> {
 
 pub fn check(reference: &Data, got: &Data) -> Result<Checked> {
     const CHUNK: usize = 1 << 16;
-    let (depths, expected) = (got.slice::<u32>("depths")?, reference.slice::<u32>("depths")?);
-    ensure!(
-        depths.len() == expected.len(),
-        "there are {} depths, not {}",
-        depths.len(),
-        expected.len()
-    );
+    let expected = reference.slice::<u32>("depths")?;
+    let depths = got.slice_of_len::<u32>("depths", expected.len())?;
     if depths.par_chunks(CHUNK).zip(expected.par_chunks(CHUNK)).any(|(got, right)| got != right) {
         let vertex = std::iter::zip(depths, expected).take_while(|(a, b)| a == b).count();
         let (depth, expected) = (describe(depths[vertex]), describe(expected[vertex]));

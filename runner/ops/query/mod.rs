@@ -98,14 +98,8 @@ impl Op for Query {
 
     fn check(&self, case: &Case, inputs: &Data, reference: &Data, got: &Data) -> Result<Checked> {
         let program = Program::of(case, inputs.arrays().map(|(name, it)| (name, it.dtype())))?;
-        let (results, expected) =
-            (got.slice::<i64>("results")?, reference.slice::<i64>("results")?);
-        ensure!(
-            results.len() == expected.len(),
-            "there are {} results, not {}",
-            results.len(),
-            expected.len()
-        );
+        let expected = reference.slice::<i64>("results")?;
+        let results = got.slice_of_len::<i64>("results", expected.len())?;
         let mut spelled = Vec::new();
         for (at, (fold, &rows)) in
             program.folds.iter().zip(reference.slice::<u64>("rows")?).enumerate()

@@ -158,13 +158,7 @@ impl Op for Search {
         let (keys, expected) = (inputs.slice::<u32>("keys")?, reference.slice::<u32>("rows")?);
         let found: u64 = match lookup(case)? {
             Lookup::Point => {
-                let rows = got.slice::<u32>("rows")?;
-                ensure!(
-                    rows.len() == expected.len(),
-                    "there are {} answers, not {}",
-                    rows.len(),
-                    expected.len()
-                );
+                let rows = got.slice_of_len::<u32>("rows", expected.len())?;
                 // Any row that has the key will do.
                 let same_key = |a: u32, b: u32| {
                     keys.get(a as usize).is_some_and(|key| keys.get(b as usize) == Some(key))

@@ -123,8 +123,8 @@ impl Op for Spmv {
     }
 
     fn check(&self, _: &Case, _: &Data, reference: &Data, got: &Data) -> Result<Checked> {
-        let (y, expected) = (got.slice::<f32>("y")?, reference.slice::<f64>("y")?);
-        ensure!(y.len() == expected.len(), "`y` has {} rows, not {}", y.len(), expected.len());
+        let expected = reference.slice::<f64>("y")?;
+        let y = got.slice_of_len::<f32>("y", expected.len())?;
         let (mut sum, mut magnitudes, mut squares, mut largest) = (0.0, 0.0, 0.0, 0);
         for (row, (&right, &tolerance)) in
             expected.iter().zip(reference.slice::<f64>("tolerance")?).enumerate()

@@ -72,13 +72,7 @@ impl Op for TopK {
     fn check(&self, case: &Case, inputs: &Data, reference: &Data, got: &Data) -> Result<Checked> {
         let (column, values) =
             (inputs.array("values")?.cast::<u32>(), compare_words("values", reference, got)?);
-        let rows = got.slice::<u32>("rows")?;
-        ensure!(
-            rows.len() == values.len(),
-            "there are {} rows for {} values",
-            rows.len(),
-            values.len()
-        );
+        let rows = got.slice_of_len::<u32>("rows", values.len())?;
         for (at, (&row, value)) in rows.iter().zip(values).enumerate() {
             ensure!(
                 column.get(row as usize) == Some(value),

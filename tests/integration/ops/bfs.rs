@@ -162,7 +162,7 @@ fn the_oracle_refuses_wrong_depths() {
     for (depths, cause) in [
         (&[0, 2, u32::MAX][..], "vertex 1 is at depth 2, not at depth 1"),
         (&[0, 1, 2], "vertex 2 is at depth 2, not unreached"),
-        (&[0, 1], "2 depths, not 3"),
+        (&[0, 1], "2 elements, not 3"),
     ] {
         let got = Data::new().with("depths", Array::from_slice(depths));
         assert!(rejection(&case(3), &inputs, &got).contains(cause));
