@@ -1,8 +1,20 @@
-//! A file's column of keys, with its nulls turned into keys that give SQL's answer.
+//! Columns of keys as an op gets them: in the order asked for, and with a file's nulls turned into
+//! keys that give SQL's answer.
 
 use std::sync::Arc;
 
+use anyhow::Result;
+use rayon::prelude::*;
+
 use crate::data::{Array, FileData};
+use crate::model::Case;
+
+pub fn sorted_if_asked(case: &Case, mut keys: Array) -> Result<Array> {
+    if case.flag("sorted")? {
+        keys.cast_mut::<u32>().par_sort_unstable();
+    }
+    Ok(keys)
+}
 
 /// The keys, with one value for every null that no other row has: nulls group together.
 pub fn with_shared_null(column: &FileData) -> Arc<Array> {

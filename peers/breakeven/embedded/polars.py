@@ -12,7 +12,11 @@ peer = Peer(f"Polars {pl.__version__}")
 
 
 def frame(case: Case, *names: str) -> pl.LazyFrame:
-    return pl.DataFrame({name: case.inputs[name] for name in names}).lazy()
+    columns = [pl.Series(name, case.inputs[name]) for name in names]
+    # It has faster ways for keys that it knows to be in order.
+    if case.params.get("sorted"):
+        columns[0] = columns[0].set_sorted()
+    return pl.DataFrame(columns).lazy()
 
 
 @peer.op("sum")
@@ -44,7 +48,7 @@ def join(case: Case) -> Call:
 @peer.op("group_by")
 def group(case: Case) -> Call:
     sums = [pl.col("values").cast(pl.Int64).sum()] if "values" in case.inputs else []
-    query = frame(case, *case.inputs).group_by("keys").agg(pl.len(), *sums)
+    query = frame(case, *sorted(case.inputs)).group_by("keys").agg(pl.len(), *sums)
     return Call(query.collect, lambda table: _formats.groups(*(it.to_numpy() for it in table)))
 
 

@@ -47,13 +47,14 @@ impl Op for GroupBy {
         numbers::with_params(op, TYPES)
             .param("groups", ParamKind::Count { min: 1 }, 1024, "How many keys rows are drawn from")
             .param("skew", skew, 0, "The Zipf exponent of the keys' shares; 0 is uniform")
+            .param("sorted", ParamKind::Flag, false, "The keys come in ascending order")
             .input(InputInfo::stored("keys", InputKind::Keys, "What to group by").rows("size"))
             .input(InputInfo::stored("values", InputKind::Numbers, "What to add up").rows("size"))
     }
 
     fn resolve(&self, case: &mut Case, files: &Files) -> Result<()> {
         if let Some(keys) = files.get("keys") {
-            for name in ["groups", "skew"] {
+            for name in ["groups", "skew", "sorted"] {
                 let origin = &keys.origin;
                 ensure!(!case.has(name), "the keys come from {origin}; remove `{name}`");
             }
@@ -163,9 +164,10 @@ fn has_values(files: &Files) -> bool {
 fn random_keys(case: &Case) -> Result<Array> {
     let rank = generate::ranks(case.count("groups")?, case.number("skew")?)?;
     let names = stream(case.seed, "names");
-    Ok(generate::random(case.count("size")?, stream(case.seed, "keys"), |rng| {
+    let keys = generate::random(case.count("size")?, stream(case.seed, "keys"), |rng| {
         scattered_key(rank(rng), names)
-    }))
+    });
+    keys::sorted_if_asked(case, keys)
 }
 
 fn is_wide(inputs: &Data) -> bool {

@@ -16,7 +16,7 @@ mod oracle;
 use anyhow::{Result, bail, ensure};
 use rand::RngExt;
 
-use super::keys::with_distinct_nulls;
+use super::keys::{sorted_if_asked, with_distinct_nulls};
 use crate::data::generate::{self, scattered_key};
 use crate::data::{Array, Data, Files};
 use crate::model::{Case, Checked, Cost, Facts, InputInfo, InputKind, OpInfo, ParamKind};
@@ -89,6 +89,7 @@ impl Op for HashJoin {
             .param("match_rate", ParamKind::Fraction, 0.5, "The share of probe rows that match")
             .param("duplicates", count(1), 1, "Build rows for each key")
             .param("skew", exponent, 0, "The Zipf exponent of the keys that probes match")
+            .param("sorted", ParamKind::Flag, false, "Both sides' keys come in ascending order")
             .input(keys("build", "The keys that the table is built from").rows("build"))
             .input(keys("probe", "The keys that are looked up").rows("size"))
     }
@@ -100,7 +101,7 @@ impl Op for HashJoin {
             (false, true) => bail!("`probe` is a file, so `build` must be too; add `inputs.build`"),
             (true, true) => {}
         }
-        for name in ["match_rate", "duplicates", "skew"] {
+        for name in ["match_rate", "duplicates", "skew", "sorted"] {
             ensure!(!case.has(name), "`{name}` shapes generated keys, not files; remove it");
         }
         Ok(())
@@ -136,6 +137,7 @@ impl Op for HashJoin {
             let index = if matches { present(rng) } else { rng.random_range(distinct as _..=!0) };
             scattered_key(index, keys)
         });
+        let (build, probe) = (sorted_if_asked(case, build)?, sorted_if_asked(case, probe)?);
         Ok(Data::new().with("build", build).with("probe", probe))
     }
 

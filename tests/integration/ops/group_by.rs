@@ -185,8 +185,8 @@ proptest! {
     #![proptest_config(seeded(8))]
 
     #[test]
-    fn any_size_groups_and_skew(size in 0..30_000usize, bits in 0..20, skew in 0..4, seed: u64) {
+    fn any_size_groups_and_skew(size in 0..30_000usize, bits in 0..20, skew in 0..4, sorted: bool, seed: u64) {
         let case = case(size).with("groups", 1 << bits).with("skew", f64::from(skew) / 2.0);
-        assert_right(&Case { seed, ..case });
+        assert_right(&Case { seed, ..case.with("sorted", sorted) });
     }
 }

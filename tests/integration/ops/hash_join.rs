@@ -155,9 +155,9 @@ proptest! {
     #[test]
     fn any_shape(
         build in 0..9000usize, size in 0..9000usize, duplicates in 1..6usize,
-        match_rate in 0.0..1.0f64, skew in 0.0..2.0f64, seed: u64,
+        match_rate in 0.0..1.0f64, skew in 0.0..2.0f64, sorted: bool, seed: u64,
     ) {
         let case = case(build, size).with("duplicates", duplicates).with("skew", skew);
-        assert_right(&Case { seed, ..case.with("match_rate", match_rate) });
+        assert_right(&Case { seed, ..case.with("match_rate", match_rate).with("sorted", sorted) });
     }
 }
