@@ -255,10 +255,11 @@ impl Loaded {
         if let Some(tuning) =
             gpu.and_then(|gpu| Tuning::of(gpu.adapter(), &inputs.case, &self.cost, &series.variant))
         {
+            let divisor = tuning.choose(&mut *callers[0], &mut self.out)?;
             for caller in &mut callers {
-                let divisor = tuning.apply(&mut **caller, &mut self.out)?;
-                self.grid_divisors.extend(divisor.map(|divisor| (series.variant.clone(), divisor)));
+                caller.divide_grids(divisor.unwrap_or(1));
             }
+            self.grid_divisors.extend(divisor.map(|divisor| (series.variant.clone(), divisor)));
         }
         Ok((callers, needs))
     }

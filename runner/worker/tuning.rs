@@ -4,7 +4,8 @@
 //! that each take more. A choice is kept in the user's cache, so every later process makes the same
 //! one, on either side of a comparison.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -38,14 +39,14 @@ impl Tuning {
             return None;
         }
         let (Adapter { name, driver, .. }, Case { op, params, .. }) = (adapter, case);
-        let key = serde_json::json!([env!("CARGO_PKG_VERSION"), name, driver, op, variant, params]);
+        let key = serde_json::json!([name, driver, op, variant, params]);
         let file = cache_folder("grids")?.join(hex_digest(key.to_string(), 32));
         let regime = if cost.result_grows { Regime::Chained } else { Regime::Resident };
         Some(Self { file, regime })
     }
 
-    /// Sets the caller's divisor, and returns it, if its kernels have grids to divide.
-    pub fn apply(&self, caller: &mut dyn Caller, out: &mut Data) -> Result<Option<usize>> {
+    /// Nothing unless the caller's kernels have grids to divide.
+    pub fn choose(&self, caller: &mut dyn Caller, out: &mut Data) -> Result<Option<usize>> {
         caller.start_clock(self.regime);
         caller.call(self.regime, 0, out)?;
         if !caller.divide_grids(1) {
@@ -58,16 +59,23 @@ impl Tuning {
                 caller.call(self.regime, 0, out).map(|()| start.elapsed())
             })
         })?;
-        caller.divide_grids(divisor);
         Ok(Some(divisor))
     }
 }
 
 /// A choice that cannot be kept is not made: another process might make another.
-fn remembered(file: &Path, choose: impl FnOnce() -> Result<usize>) -> Result<usize> {
-    let read = || fs::read_to_string(file).ok()?.parse().ok().filter(|it| DIVISORS.contains(it));
-    if read().is_none() && file.parent().is_some_and(|folder| fs::create_dir_all(folder).is_ok()) {
-        _ = fs::write(file, choose()?.to_string());
+fn remembered(path: &Path, choose: impl FnOnce() -> Result<usize>) -> Result<usize> {
+    let read = || fs::read_to_string(path).ok()?.parse().ok().filter(|it| DIVISORS.contains(it));
+    // The other side of a comparison waits here, and so leaves the GPU alone meanwhile.
+    let lock = || -> io::Result<_> {
+        path.parent().map(fs::create_dir_all).transpose()?;
+        let file = File::options().create(true).append(true).open(path)?;
+        file.lock().map(|()| file)
+    };
+    if let Ok(_held) = lock()
+        && read().is_none()
+    {
+        _ = fs::write(path, choose()?.to_string());
     }
     Ok(read().unwrap_or(1))
 }
@@ -96,6 +104,21 @@ mod tests {
         let choice =
             |at_four| fastest(|it| Ok(Duration::from_micros(if it == 4 { at_four } else { 100 })));
         assert_eq!((choice(97).unwrap(), choice(80).unwrap()), (1, 4));
+    }
+
+    #[test]
+    fn of_two_that_choose_at_once_the_second_waits() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("choice");
+        std::thread::scope(|scope| {
+            let mut second = None;
+            let first = remembered(&file, || {
+                second = Some(scope.spawn(|| remembered(&file, || Ok(8))));
+                std::thread::sleep(Duration::from_millis(50));
+                Ok(4)
+            });
+            assert_eq!((first.unwrap(), second.unwrap().join().unwrap().unwrap()), (4, 4));
+        });
     }
 
     #[test]
