@@ -10,7 +10,7 @@ PROFILE ?= release
 # The same set for tests and examples, so that they share one build of the dependencies.
 PACKAGES = --workspace --exclude gate-trial
 # Set it empty if the PATH already has these.
-WITH_PYTHON ?= sh scripts/with-tools.sh "python numpy python-duckdb ruff mypy"
+WITH_PYTHON ?= sh scripts/with-tools.sh "python numpy python-duckdb pyarrow-core ruff mypy"
 PYTHON_SOURCES = peers/breakeven examples/python-peer scripts tests/data/orders
 
 BREAKEVEN = $(CARGO) run --locked --profile $(PROFILE) --

@@ -34,7 +34,7 @@ def main() -> None:
     # So that `chained` replaces `resident`.
     for regime in ("host", "resident", "chained"):
         for result in results:
-            if result["status"] == "ok" and result["regime"] == regime:
+            if result["status"] == "ok" and result["has_recall"] and result["regime"] == regime:
                 params = ", ".join(f"{name} {value}" for name, value in result["params"].items())
                 side = result.get("counts_for") or result["side"]
                 races[side, f"{result['op']}: {params}"][result["variant"]] = result

@@ -8,6 +8,7 @@ import os
 import sys
 import time
 import traceback
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -85,12 +86,15 @@ class Server:
     def load(self, request: Request) -> None:
         self.unload(request)
         setup, _ = self.peer.ops[request["op"]]
-        # Versions that differ only per call have links to the same stored files.
-        by_files: dict[frozenset[int], OnHost | OnDevice] = {}
+        # Versions that differ only per call have links to the same stored files. A folder that
+        # comes again is a further copy, to keep caches cold.
+        by_files: dict[tuple[int, frozenset[int]], OnHost | OnDevice] = {}
+        copies: Counter[str] = Counter()
         for folder in request["versions"]:
+            copies[folder] += 1
             paths = sorted(Path(folder).iterdir())
             stored = [path for path in paths if path.stem not in request["per_call"]]
-            files = frozenset(path.lstat().st_ino for path in stored)
+            files = copies[folder], frozenset(path.lstat().st_ino for path in stored)
             if files not in by_files:
                 case = Case(request["params"], request["threads"], read_inputs(stored))
                 by_files[files] = (

@@ -6,7 +6,7 @@ use super::finding::Finding;
 use super::reason::{describe_absence, percent};
 use super::roofline::roofline;
 use super::survey::Survey;
-use crate::model::{AdapterClass, Machine, Outcome, Param, Series};
+use crate::model::{AdapterClass, Machine, Outcome, Param, Regime, Series};
 
 /// A variant whose ceilings account for less of its time than this may be badly written.
 const FAR_FROM_CEILING: f64 = 1.0 / 3.0;
@@ -78,6 +78,15 @@ pub fn far_from_ceiling(finding: &Finding, machine: &Machine) -> Option<String> 
             loser.series.id.variant,
         )
     })
+}
+
+/// A peer's set-up is off the clock, even where the other variants pay for theirs.
+pub fn unpaid_preparation(finding: &Finding) -> Option<String> {
+    let (case, opponent) = (finding.point.case, &finding.contest.cpu().series.id.variant);
+    let others_pay = case.series.iter().any(|it| it.id.regime == Regime::HostUnprepared);
+    (finding.curve.regime.prepares() && others_pay && case.case.peers.contains_key(opponent)).then(
+        || format!("The GPU pays for its preparation here, and the peer `{opponent}` does not."),
+    )
 }
 
 /// Points that the range of a win covers without proof.

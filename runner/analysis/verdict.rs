@@ -1,6 +1,8 @@
 //! Puts each sweep's verdict together.
 
-use super::caveats::{far_from_ceiling, omissions, undecided_within_win, virtual_adapter};
+use super::caveats::{
+    far_from_ceiling, omissions, undecided_within_win, unpaid_preparation, virtual_adapter,
+};
 use super::crossing::crossovers;
 use super::finding::Finding;
 use super::flips::flips;
@@ -122,7 +124,11 @@ fn found(run: &Run, finding: &Finding, blank: Verdict) -> Verdict {
             units::count(x),
         )
     });
-    let caveats = [far_from_ceiling(finding, machine), undecided_within_win(finding)];
+    let caveats = [
+        far_from_ceiling(finding, machine),
+        unpaid_preparation(finding),
+        undecided_within_win(finding),
+    ];
     Verdict {
         verdict: finding.kind,
         regime: Some(finding.curve.regime),

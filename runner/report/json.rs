@@ -126,6 +126,7 @@ fn result(result: &CaseResult, series: &Series) -> Value {
         "variant": series.id.variant,
         "side": if is_peer { "peer" } else { series.id.side.name() },
         "counts_for": series.id.side,
+        "has_recall": result.case.admits(series),
         "regime": series.id.regime,
         "threads": series.id.threads,
         "settings": series.settings,

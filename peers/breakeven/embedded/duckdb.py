@@ -1,7 +1,7 @@
 """DuckDB, with prepared statements on its own tables in memory.
 
 A result that grows with the input is stored in a table, on all threads, as a next operator would
-get it. It is fetched into Python off the clock.
+get it, and fetched into Python off the clock. A filter's goes to Arrow.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from typing import Any, Callable
 
 import duckdb
 import numpy as np
+import pyarrow  # noqa: F401 - so that the peer is skipped without it, and does not fail
 
 from breakeven import Call, Case, Outputs, Peer, serve
 
@@ -73,7 +74,8 @@ def between(case: Case) -> Call:
     connection, rows = connect(case, input=["values"]), f"FROM input WHERE {' AND '.join(tests)}"
     if case.params["output"] == "count":
         return scalar(connection, f"SELECT count(*) {rows}", _formats.count)
-    return table(connection, rows, lambda values: {"values": values})
+    # This is over twice as fast as a table.
+    return Call(connection.sql(rows).to_arrow_table, lambda it: {"values": it[0].to_numpy()})
 
 
 @peer.op("hash_join")

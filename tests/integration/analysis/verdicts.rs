@@ -1,7 +1,7 @@
 //! Which verdict a sweep gets, and what it says.
 
 use breakeven::analysis::verdicts;
-use breakeven::model::{AdapterClass, Regime, Run, Series, Side, Status, VerdictKind};
+use breakeven::model::{AdapterClass, Peer, Regime, Run, Series, Side, Status, VerdictKind};
 
 use super::{assert_near, assert_says, curve, series_mut, verdict};
 use crate::made_up::MadeUp;
@@ -183,4 +183,20 @@ fn a_faster_peer_costs_the_gpu_its_win_and_an_unavailable_one_is_a_caveat() {
         assert_eq!(verdict(&run).verdict, kind);
         assert_says(&verdict(&run).caveats, &reason);
     }
+}
+
+#[test]
+fn a_peer_that_prepares_off_the_clock_gets_a_caveat() {
+    let mut run = MadeUp::new("bfs")
+        .cpu("theirs", |_| 1e6)
+        .cpu("own_mt", |_| 2e6)
+        .series("own_mt", Side::Cpu, Regime::HostUnprepared, |_| 3e6)
+        .gpu("kernel", Regime::Transfer, |_| 1e5)
+        .run();
+    assert!(verdict(&run).caveats.iter().all(|it| !it.contains("preparation")));
+    for result in &mut run.cases {
+        let peer = Peer { command: Vec::new(), folder: ".".into() };
+        result.case.peers.insert("theirs".into(), peer);
+    }
+    assert_says(&verdict(&run).caveats, "the peer `theirs` does not");
 }

@@ -97,7 +97,7 @@ fn a_bad_peer_is_refused_before_anything_runs() {
 
 #[test]
 fn the_example_runs_and_the_embedded_peers_are_right_on_their_ops() {
-    if !has_packages("numpy, duckdb") {
+    if !has_packages("numpy, duckdb, pyarrow") {
         return;
     }
     let benches = [
@@ -171,4 +171,28 @@ fn a_gpu_peer_has_every_regime_and_python_s_errors_are_reasons() {
     assert_ends(&project, "lacking", "skipped", "no CUDA device");
     assert_ends(&project, "uninstalled", "skipped", "No module named 'nonesuch'");
     assert_ends(&project, "raises", "failed", "p.py:21: ZeroDivisionError");
+}
+
+#[test]
+fn a_cold_peer_holds_a_copy_for_each_place_in_the_rotation() {
+    if !has_packages("numpy") {
+        return;
+    }
+    let peer = "
+from breakeven import Peer, serve
+peer, setups = Peer('counts'), []
+
+@peer.op('sum')
+def total(case):
+    setups.append(1)
+    open('setups', 'w').write(str(len(setups)))
+    return lambda: {'sum': case.inputs['values'].sum(dtype='i8')}
+
+serve(peer)";
+    let suite = "[[bench]]\nop = 'sum'\ntype = 'i32'\nsize = '4Mi'\ncache = 'cold'
+        variants = 'mine'\npeers.mine.command = ['python3', 'p.py']";
+    let project = Project::new().with("s.toml", suite).with("p.py", peer);
+    project.run("run s.toml --adapter none").exits(0);
+    let setups: usize = std::fs::read_to_string(project.path("setups")).unwrap().parse().unwrap();
+    assert!(setups >= 16, "{setups}");
 }
