@@ -31,7 +31,13 @@ impl Project {
         let root = Git::at(&folder).path(&["--show-toplevel"]).context(
             "comparing commits needs a git checkout; without one, give --baseline-bin FILE",
         )?;
-        let repository = Repository::at(&root.canonicalize()?, |_| {});
+        let root = root.canonicalize()?;
+        // Here its recipe and its acceptances would go unread, and the gate would pass.
+        let mut within = folder.ancestors().take_while(|it| it.starts_with(&root));
+        if let Some(home) = within.find(|it| suite::is_project(it)).filter(|&home| home != folder) {
+            bail!("this project's breakeven.toml is in {}; run the command there", home.display());
+        }
+        let repository = Repository::at(&root, |_| {});
         Ok(Self { repository, recipe: suite::read_recipe(&folder)?, folder })
     }
 

@@ -14,7 +14,7 @@ use super::selection::{Planned, Selection};
 use crate::baseline::Layout;
 use crate::measure::paired::{self, Findings, Host, Sides, Terms};
 use crate::measure::{self, Launch, PlannedCase, Watch};
-use crate::model::{Change, Comparison, Run, SeriesChange};
+use crate::model::{Change, Comparison, Run};
 use crate::store::Store;
 use crate::{report, suite};
 
@@ -56,6 +56,9 @@ pub fn run(args: &Args) -> Outcome {
     if !is_shard {
         lineup.check_comparable(&benches)?;
     }
+    if lineup.is_declared_only() {
+        super::note("With no `build` in breakeven.toml, only kernels and peers are compared");
+    }
     let programs = Sides { baseline: lineup.baseline(Layout::First)?, candidate };
     let catalogs =
         Sides { baseline: lineup.catalog(&programs.baseline)?, candidate: crew.catalog()? };
@@ -83,19 +86,27 @@ pub fn run(args: &Args) -> Outcome {
     store.begin_run(&run)?;
     let blank = Comparison { notices, ..lineup.comparison.clone() };
     let watch = Watch::default();
-    let recorder =
-        &mut Recorder { lineup, display, watch, store: &mut store, run: &mut run, blank };
+    let recorder = &mut Recorder {
+        lineup,
+        display,
+        watch,
+        store: &mut store,
+        run: &mut run,
+        blank,
+        has_gaps: false,
+        is_premature: false,
+    };
     let measured = paired::compare(&programs, terms, recorder);
     recorder.display.finish();
+    let shortfall = recorder.shortfall(is_left_to_other_shards);
 
     // Whatever finished is stored and reported, however the comparison ended.
-    run.info.complete =
-        measured.is_ok() && !run.comparison.as_ref().is_some_and(Comparison::ended_too_soon);
+    run.info.complete = measured.is_ok() && shortfall.is_none();
     run.info.seconds = start.elapsed().as_secs_f64();
     let stored = store.finish_run(&run.info);
     let published = places.publish(&run);
     measured.and(stored).and(published).map_err(failed)?;
-    exit(&run, args.strict, is_left_to_other_shards)
+    exit(&run, args.strict, shortfall)
 }
 
 struct Recorder<'a> {
@@ -106,6 +117,27 @@ struct Recorder<'a> {
     run: &'a mut Run,
     /// The comparison before anything is found.
     blank: Comparison,
+    /// These two are of the latest findings.
+    has_gaps: bool,
+    is_premature: bool,
+}
+
+impl Recorder<'_> {
+    /// Why finding no slow-down would prove nothing. `may_lack_pairs`: the series that run on both
+    /// sides may all be in other shards.
+    fn shortfall(&self, may_lack_pairs: bool) -> Option<&'static str> {
+        let is_empty = self.run.comparison.as_ref().is_none_or(Comparison::compared_nothing);
+        if self.is_premature {
+            Some(
+                "the time ran out while a gated series seemed slower, or had under four rounds; \
+                 raise --time-limit, or narrow the suite with --only or --shard",
+            )
+        } else if is_empty && (self.has_gaps || !may_lack_pairs) {
+            Some("nothing to compare: no series was timed on both sides")
+        } else {
+            None
+        }
+    }
 }
 
 impl Host for Recorder<'_> {
@@ -119,10 +151,11 @@ impl Host for Recorder<'_> {
     }
 
     fn found(&mut self, findings: Findings) -> Result<()> {
-        let Findings { cases, changes, notices } = findings;
+        let Findings { cases, changes, gaps, is_premature } = findings;
+        (self.has_gaps, self.is_premature) = (!gaps.is_empty(), is_premature);
         let mut comparison =
             Comparison { baseline_cases: cases.baseline, changes, ..self.blank.clone() };
-        comparison.notices.extend(notices);
+        comparison.notices.extend(gaps);
         let stored = std::mem::replace(&mut self.run.cases, cases.candidate);
         let comparison = self.run.comparison.insert(comparison);
         for (index, case) in self.run.cases.iter().enumerate() {
@@ -142,8 +175,7 @@ impl Host for Recorder<'_> {
     }
 }
 
-/// `may_lack_pairs`: the series that run on both sides may all be in other shards.
-fn exit(run: &Run, strict: bool, may_lack_pairs: bool) -> Outcome {
+fn exit(run: &Run, strict: bool, shortfall: Option<&str>) -> Outcome {
     let changes = || run.comparison.iter().flat_map(|comparison| &comparison.changes);
     Ok(if changes().any(|change| change.outcome == Change::Failed) {
         Exit::Failed
@@ -152,14 +184,8 @@ fn exit(run: &Run, strict: bool, may_lack_pairs: bool) -> Outcome {
             super::note("If it is intended, run `breakeven accept --reason TEXT`.");
         }
         Exit::Regressed
-    } else if run.comparison.as_ref().is_some_and(Comparison::ended_too_soon) {
-        return Err(failed(anyhow!(
-            "nothing to compare: no series got the {} rounds that it takes to settle one; raise \
-             any --time-limit, or narrow the suite with --only or --shard",
-            SeriesChange::FEWEST_ROUNDS
-        )));
-    } else if run.comparison.as_ref().is_none_or(Comparison::compared_nothing) && !may_lack_pairs {
-        return Err(failed(anyhow!("nothing to compare: no series runs on both sides")));
+    } else if let Some(shortfall) = shortfall {
+        return Err(failed(anyhow!("{shortfall}")));
     } else if strict && changes().any(|it| it.gated && it.outcome == Change::Inconclusive) {
         Exit::Inconclusive
     } else {

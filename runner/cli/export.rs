@@ -44,6 +44,10 @@ pub struct Args {
 pub fn run(args: &Args) -> Outcome {
     let store = Store::open_existing(&args.db).map_err(bad_input)?;
     let run = store.load_run(args.run.as_deref()).map_err(bad_input)?;
+    if args.run.is_none() {
+        // A command that failed before it measured has stored no run.
+        super::note(&format!("The latest run is {}, from {}", run.info.id, run.info.started));
+    }
     if !run.info.complete {
         super::note("warning: this run stopped early, so some series are missing");
     }

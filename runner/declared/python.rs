@@ -1,5 +1,7 @@
 //! The Python package in `peers/`, which travels in the binary.
 
+use crate::model::Peer;
+
 /// Each file's path and text.
 pub const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/python_files.rs"));
 
@@ -10,5 +12,5 @@ pub fn embedded() -> Vec<&'static str> {
 }
 
 pub fn command(embedded: &str) -> Vec<String> {
-    vec!["python3".into(), "-m".into(), format!("breakeven.embedded.{embedded}")]
+    vec!["python3".into(), "-m".into(), format!("{}{embedded}", Peer::EMBEDDED)]
 }

@@ -182,6 +182,12 @@ impl Case {
         self.kernels.contains_key(family(variant)) || self.peers.contains_key(variant)
     }
 
+    /// The chosen kernels and peers that are the user's own.
+    pub fn own_code(&self) -> impl Iterator<Item = &String> {
+        let peers = self.peers.iter().filter(|(_, peer)| !peer.is_embedded());
+        self.kernels.keys().chain(peers.map(|(name, _)| name)).filter(|it| self.runs_variant(it))
+    }
+
     pub fn declares_code(&self) -> bool {
         !(self.kernels.is_empty() && self.peers.is_empty())
     }
@@ -235,7 +241,7 @@ impl Case {
 }
 
 /// `mine`, for `mine[TILE=64]`.
-fn family(variant: &str) -> &str {
+pub fn family(variant: &str) -> &str {
     variant.split_once('[').map_or(variant, |(family, _)| family)
 }
 

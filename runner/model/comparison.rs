@@ -87,11 +87,6 @@ impl Comparison {
         })
     }
 
-    /// It had series to compare, but their rounds ended before any could be judged.
-    pub fn ended_too_soon(&self) -> bool {
-        self.compared_nothing() && self.changes.iter().any(|it| it.outcome == Change::Inconclusive)
-    }
-
     /// The same for the same baseline, however it was chosen.
     pub fn baseline_name(&self) -> &str {
         self.commit.as_ref().map_or(&self.label, |commit| &commit.hash)

@@ -56,6 +56,15 @@ pub struct Peer {
     pub folder: PathBuf,
 }
 
+impl Peer {
+    /// What the Python modules of the peers that come with breakeven start with.
+    pub const EMBEDDED: &str = "breakeven.embedded.";
+
+    pub fn is_embedded(&self) -> bool {
+        self.command.last().is_some_and(|word| word.starts_with(Self::EMBEDDED))
+    }
+}
+
 /// An op that the suite defines: its buffers, and what the right answer is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CustomOp {

@@ -18,7 +18,7 @@ mod verdict;
 
 pub use acceptance::{Acceptance, Accepted, AcceptedSeries};
 pub use bench::{Bench, Sweep};
-pub use case::{Cache, Case, Columns, FileInput, Param, Params, Upload, describe_params};
+pub use case::{Cache, Case, Columns, FileInput, Param, Params, Upload, describe_params, family};
 pub use catalog::{
     BindingInfo, Catalog, Cost, InputInfo, InputKind, OpInfo, ParamInfo, ParamKind, VariantInfo,
 };

@@ -31,9 +31,16 @@ pub fn read(folder: &Path) -> Result<Vec<Acceptance>> {
         Some(Node { value: Value::List(tables), .. }) => tables,
         other => other.map(std::slice::from_ref).unwrap_or_default(),
     };
-    let mut acceptances = Vec::new();
+    let mut acceptances = Vec::<Acceptance>::new();
     for table in tables {
-        let read = acceptance(table, &mut faults);
+        // Entries multiply, so one that a merge has doubled would clear far more than was meant.
+        let read = acceptance(table, &mut faults).and_then(|read| {
+            if acceptances.iter().all(|earlier| earlier.id != read.id) {
+                return Ok(read);
+            }
+            let fault = table.place.fault("an earlier entry has this `id` too");
+            Err(fault.note("remove this entry, or give it another if it is another slow-down"))
+        });
         acceptances.extend(faults.keep(read));
     }
     faults.into_result().map(|()| acceptances)

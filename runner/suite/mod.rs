@@ -35,7 +35,7 @@ use crate::model::{Bench, Catalog};
 use document::Loader;
 pub use earlier::{lend_programs, load_declarations, loosenings};
 use fault::Faults;
-pub use project::{Recipe, read_recipe};
+pub use project::{Recipe, is_project, read_recipe};
 pub use schema::schema;
 pub use select::{Only, Shard};
 

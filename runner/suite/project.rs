@@ -25,6 +25,10 @@ pub struct ProjectFile {
     pub recipe: Option<Recipe>,
 }
 
+pub fn is_project(folder: &Path) -> bool {
+    folder.join(FILE).exists()
+}
+
 /// Nothing if `folder` has no `breakeven.toml`, or one with neither `build` nor `worker`.
 pub fn read_recipe(folder: &Path) -> Result<Option<Recipe>> {
     let mut faults = Faults::default();

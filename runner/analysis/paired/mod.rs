@@ -116,6 +116,11 @@ impl Trial {
         self.tracks[series].conclusion()
     }
 
+    /// It has had too few rounds for a first look, or seems slower and is still being tested.
+    pub fn awaits_judgement(&self, series: usize) -> bool {
+        self.tracks[series].awaits_judgement()
+    }
+
     fn plan(&self, prefer_second_layout: bool) -> Option<Round> {
         [prefer_second_layout, !prefer_second_layout].into_iter().find_map(|second_layout| {
             let wanted = |&at: &usize| self.tracks[at].wants_round(second_layout);

@@ -4,7 +4,7 @@ use super::claim::{Claim, sought};
 use super::inquiry::{Inquiry, Stage, is_look};
 use super::sample::Sample;
 use super::{Conclusion, Subject};
-use crate::model::Change;
+use crate::model::{Change, SeriesChange};
 
 /// A series that brings no reading from this many rounds is given up.
 const MOST_MISSES: usize = 4;
@@ -49,6 +49,11 @@ impl Track {
 
     pub fn is_screening(&self) -> bool {
         !self.abandoned && matches!(self.slower.stage, Stage::Screening { .. })
+    }
+
+    pub fn awaits_judgement(&self) -> bool {
+        !self.abandoned
+            && (self.logs[0].len() < SeriesChange::FEWEST_ROUNDS || is_open(&self.slower))
     }
 
     pub fn has_new_suspect(&self) -> bool {

@@ -54,7 +54,10 @@ pub struct Findings {
     pub cases: Sides<Vec<CaseResult>>,
     /// A series that is not settled yet is inconclusive.
     pub changes: Vec<SeriesChange>,
-    pub notices: Vec<String>,
+    /// What is not compared although it should be, a sentence each.
+    pub gaps: Vec<String>,
+    /// To stop now would let a gated series through unjudged.
+    pub is_premature: bool,
 }
 
 /// Fails if it is interrupted or the host fails. A worker's failure is a series' outcome.
@@ -170,7 +173,8 @@ impl Conductor<'_> {
         Findings {
             cases: Sides { baseline, candidate },
             changes: changes.collect(),
-            notices: outcome::notices(&self.cases),
+            gaps: outcome::gaps(&self.cases),
+            is_premature: self.cases.iter().any(|it| outcome::awaits_judgement(it, &self.trial)),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Sides;
 use super::pair::{CasePair, Pair, position};
 use crate::analysis::{Trial, summarize};
-use crate::model::{CaseResult, Change, Phases, Series, SeriesChange, SeriesId, Status};
+use crate::model::{CaseResult, Change, Phases, Series, SeriesChange, SeriesId, Status, family};
 
 /// Each side's timings, as a run would hold them.
 pub fn results(case: &CasePair) -> Sides<CaseResult> {
@@ -50,18 +50,35 @@ pub fn changes(case: &CasePair, trial: &Trial) -> Vec<SeriesChange> {
     kept.chain(removed).collect()
 }
 
-/// A baseline that fails lets its series through the gate, which a reviewer must know.
-pub fn notices(cases: &[CasePair]) -> Vec<String> {
-    let failed = cases.iter().flat_map(|case| {
+/// What goes through the gate uncompared, which a reviewer must know.
+pub fn gaps(cases: &[CasePair]) -> Vec<String> {
+    let mut gaps = BTreeSet::new();
+    for case in cases {
+        let bench = case.bench().name();
+        let gap = |what: &str| format!("{what} bench \"{bench}\", so a slow-down may not show.");
         let failed = case.results.baseline.series.iter().filter(|it| it.status == Status::Failed);
-        failed.map(|series| {
-            let (variant, bench) = (&series.id.variant, case.bench().name());
-            format!(
-                "The baseline fails {variant} in bench \"{bench}\", so a slow-down may not show."
-            )
-        })
-    });
-    failed.collect::<BTreeSet<_>>().into_iter().collect()
+        gaps.extend(failed.map(|it| gap(&format!("The baseline fails {} in", it.id.variant))));
+        if case.refusal.is_some() && case.terms.baseline_benches.iter().any(|it| it.name() == bench)
+        {
+            gaps.insert(gap("The baseline cannot run all of"));
+        }
+        for name in case.results.candidate.case.own_code().filter(|name| never_runs(cases, name)) {
+            gaps.insert(gap(&format!("Neither side runs {name} in")));
+        }
+    }
+    gaps.into_iter().collect()
+}
+
+/// A kernel or a peer may well be for some cases only.
+fn never_runs(cases: &[CasePair], name: &str) -> bool {
+    let results = cases.iter().flat_map(|case| case.results.as_ref().in_order(false));
+    let mut own = results.flat_map(|it| &it.series).filter(|it| family(&it.id.variant) == name);
+    own.all(|series| series.status == Status::Skipped)
+}
+
+/// Whether a gated series still lacks its first rounds, or looks slower and is not yet confirmed.
+pub fn awaits_judgement(case: &CasePair, trial: &Trial) -> bool {
+    case.bench().gate && case.pairs.iter().any(|pair| trial.awaits_judgement(pair.subject))
 }
 
 fn is_compared(case: &CasePair, series: &SeriesId) -> bool {
@@ -98,7 +115,7 @@ fn one_sided(case: &CasePair, before: Option<&Series>, now: &Series) -> Option<(
         }
         (Status::Ok, Some(before)) => added(format!("the baseline fails it: {}", why(before))),
         (Status::Ok, None) => added(match &case.refusal {
-            Some(refusal) => format!("the baseline cannot run this case: {refusal}"),
+            Some(refusal) => format!("the baseline cannot run it: {refusal}"),
             None => "the baseline has no such series".into(),
         }),
     }

@@ -18,7 +18,7 @@ pub struct CasePair<'a> {
     pub terms: Terms<'a>,
     pub planned: Sides<PlannedCase>,
     pub results: Sides<CaseResult>,
-    /// Why the baseline has none of the case's series.
+    /// Why the baseline lacks some or all of the case's series.
     pub refusal: Option<String>,
     pub pairs: Vec<Pair>,
     inputs: Option<(TempDir, Materialized)>,
@@ -42,7 +42,7 @@ impl<'a> CasePair<'a> {
         subjects: &mut Vec<Subject>,
     ) -> Result<Self> {
         let (baseline, refusal) = match plan_baseline(baseline, candidate, terms) {
-            Ok(planned) => (planned, None),
+            Ok(planned) => planned,
             Err(error) if error.is::<Interrupted>() => return Err(error),
             Err(error) => {
                 let plan = Plan { series: Vec::new(), ..candidate.plan.clone() };
@@ -206,11 +206,30 @@ pub fn position(result: &CaseResult, id: &SeriesId) -> Option<usize> {
     result.series.iter().position(|it| it.id.variant == id.variant && it.id.regime == id.regime)
 }
 
-fn plan_baseline(crew: &mut Crew, candidate: &PlannedCase, terms: Terms) -> Result<PlannedCase> {
+/// Also gives the baseline's refusal, if it took leaving out a kernel or a peer.
+fn plan_baseline(
+    crew: &mut Crew,
+    candidate: &PlannedCase,
+    terms: Terms,
+) -> Result<(PlannedCase, Option<String>)> {
     let mut plan = |case| {
         PlannedCase::new(crew, terms.benches, candidate.bench, &candidate.sweep_params, case)
     };
-    let mut planned = plan(candidate.case.with_code_from(terms.baseline_benches))?;
+    let whole = candidate.case.with_code_from(terms.baseline_benches);
+    let (mut planned, refusal) = match plan(whole.clone()) {
+        Ok(planned) => (planned, None),
+        // One that is broken must not take the others through the gate with it.
+        Err(error) => {
+            let mut without = whole.kernels.keys().chain(whole.peers.keys()).map(|name| {
+                let mut case = whole.clone();
+                case.kernels.remove(name);
+                case.peers.remove(name);
+                case
+            });
+            let refusal = error.root_cause().to_string();
+            (without.find_map(|case| plan(case).ok()).ok_or(error)?, Some(refusal))
+        }
+    };
     // The inputs will be made with the candidate's defaults.
     let mut case = planned.case.clone();
     for (name, value) in &candidate.plan.complete_params {
@@ -225,5 +244,5 @@ fn plan_baseline(crew: &mut Crew, candidate: &PlannedCase, terms: Terms) -> Resu
     if terms.declared_only {
         planned.plan.series.retain(|series| planned.case.declares(&series.id.variant));
     }
-    Ok(planned)
+    Ok((planned, refusal))
 }

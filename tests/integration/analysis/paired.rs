@@ -253,3 +253,18 @@ fn table_of_rates() {
         }
     }
 }
+
+#[test]
+fn a_series_awaits_judgement_until_it_is_cleared_or_confirmed() {
+    let (mut trial, mut rng) = (Trial::new(vec![SUBJECT; 2]), Rng::seed_from_u64(1));
+    let mut awaited = [0; 2];
+    while let Some(round) = trial.next_round() {
+        for series in round.series {
+            awaited[series] += usize::from(trial.awaits_judgement(series));
+            trial.record(series, series as f64 + gaussian(&mut rng, 0.01));
+        }
+        trial.end_round();
+    }
+    assert_eq!(awaited, [4, trial.conclusion(1).rounds]);
+    assert!(awaited[1] > 4 && !trial.awaits_judgement(0) && !trial.awaits_judgement(1));
+}

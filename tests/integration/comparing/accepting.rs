@@ -66,6 +66,8 @@ fn an_entry_may_be_written_by_hand_and_a_bad_one_is_refused() {
     rig.write(accepted::FILE, &entry("{ bench = 'sum', slower = '100%' }"));
     rig.commit(&takes(200));
     rig.compare("").exits(0);
+    rig.write(accepted::FILE, &(entry("{ bench = 'sum', slower = '100%' }") + "\n").repeat(2));
+    rig.compare("").exits(2).complains("breakeven-accepted.toml:5:").complains("this `id` too");
     rig.write(accepted::FILE, &entry("{ bench = 'sum', varient = 'simd_1t', slower = 2 }"));
     let refused = rig.compare("").exits(2).complains("breakeven-accepted.toml:4:");
     refused.complains("did you mean `variant`?").complains("a percentage");

@@ -163,3 +163,34 @@ fn a_weaker_check_of_a_custom_op_is_listed() {
         assert_eq!(suite::loosenings(&earlier.0, &later.0), Vec::from_iter(notice));
     }
 }
+
+#[test]
+fn a_peer_that_is_broken_in_the_baseline_takes_no_other_through_the_gate() {
+    let rig = with_slower_peer(&format!(
+        "{}{PEER}\npeers.mended.command = ['sh', 'mended.sh', 'sum']",
+        rig::SUITE
+    ));
+    rig.write("mended.sh", SHELL_PEER);
+    rig.compare("--candidate-bin worker").exits(1);
+    let [notice] = rig.comparison().notices.try_into().unwrap();
+    assert!(notice.contains("cannot run all of bench \"sum\""), "{notice}");
+}
+
+#[test]
+fn a_peer_that_neither_side_runs_is_listed_and_fails_its_shard() {
+    let absent = "name = 'absent'\npeers.gone.command = ['./nonesuch']";
+    let rig = with_slower_peer(&format!("{0}{PEER}\n{0}{absent}", rig::SUITE));
+    rig.compare("--candidate-bin worker --shard 2/2").exits(3).complains("nothing to compare");
+    let [notice] = rig.comparison().notices.try_into().unwrap();
+    assert!(notice.contains("Neither side runs gone"), "{notice}");
+    assert!(!rig.stored().info.complete);
+}
+
+#[test]
+fn a_folder_beneath_the_project_is_refused() {
+    let rig = Rig::new();
+    rig.write("bench/suite.toml", &format!("{}{PEER}", rig::SUITE));
+    let mut command = rig.command("compare suite.toml --adapter none");
+    let finished = Finished::from(command.current_dir(rig.root.join("bench")).output().unwrap());
+    finished.exits(2).complains("run the command there");
+}

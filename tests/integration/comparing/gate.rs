@@ -137,8 +137,7 @@ fn variants_and_ops_come_and_go() {
         let is_old = change.bench == "sum" && change.series.variant == "simd_1t";
         assert_eq!(change.outcome, if is_old { Change::Unchanged } else { Change::Added });
         assert!(change.candidate_ns.is_some());
-        let is_refused =
-            change.reason.is_some_and(|reason| reason.contains("cannot run this case"));
+        let is_refused = change.reason.is_some_and(|reason| reason.contains("cannot run it"));
         assert_eq!(is_refused, change.bench == "double");
     }
 
@@ -190,13 +189,6 @@ fn a_time_limit_that_settles_nothing_exits_3() {
     rig.compare("--time-limit 1ms").exits(3).complains("--time-limit");
     assert_eq!(rig.change().outcome, Change::Inconclusive);
     assert_eq!(rig.json()["run"]["complete"], false);
-
-    let mut comparison = rig.comparison();
-    comparison.changes[0].ratio = Some(2.0);
-    for (rounds, is_too_soon) in [(3, true), (4, false)] {
-        comparison.changes[0].rounds = rounds;
-        assert_eq!(comparison.ended_too_soon(), is_too_soon);
-    }
 }
 
 #[test]
