@@ -16,7 +16,7 @@ use crate::data::prefetch;
 /// Each shard of the hashes has a table of its own, which is then small enough for a cache.
 const SHARDS: usize = 128;
 
-/// How many keys before it is compared a key's text is fetched.
+/// How many keys ahead memory is fetched.
 const AHEAD: usize = 16;
 
 /// Lists of keys, which `key` gives by list and index.
@@ -50,6 +50,7 @@ impl<'a, F: Fn(usize, usize) -> &'a [u8] + Sync> Lists<F> {
         let (mut codes, mut distinct) = (first_places(hashes), Vec::new());
         for (list, places) in lists.iter().enumerate() {
             for (index, place) in places.clone().enumerate() {
+                prefetch(&codes, codes.get(place + AHEAD).map_or(0, |&first| first as usize));
                 codes[place] = match codes[place] as usize {
                     first if first < place => codes[first],
                     _ => {
