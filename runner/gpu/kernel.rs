@@ -4,6 +4,8 @@ use std::hash::{Hash, Hasher};
 
 /// The workgroup size of kernels that include `common/thread.wgsl`.
 pub const THREADS: usize = 256;
+/// The same, with `large_groups`.
+pub const LARGE_THREADS: usize = 1024;
 
 /// The most workgroups along one dimension of a dispatch.
 pub const MAX_GROUPS: usize = 65_535;

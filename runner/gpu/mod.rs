@@ -17,6 +17,6 @@ mod upload;
 pub use adapter::adapters;
 pub use buffer::{BufferPool, DeviceArray, Part, Slice};
 pub use device::{Gpu, GpuOptions};
-pub use kernel::{Grid, Kernel, MAX_GROUPS, THREADS, striding_groups};
+pub use kernel::{Grid, Kernel, LARGE_THREADS, MAX_GROUPS, THREADS, striding_groups};
 pub use program::Program;
 pub use stream::{Bindings, Recorder, Stream};

@@ -13,8 +13,8 @@ use super::pipeline::Pipeline;
 use super::program::BoundProgram;
 use super::timestamps::Timestamps;
 use super::upload::Staging;
-use super::{Gpu, Grid, Kernel, MAX_GROUPS, Slice, THREADS};
-use crate::model::Clock;
+use super::{Gpu, Grid, Kernel, LARGE_THREADS, MAX_GROUPS, Slice, THREADS};
+use crate::model::{Clock, Geometry};
 
 const FILL: Kernel = Kernel::builtin(include_str!("../../shaders/runtime/fill.wgsl"), "fill");
 
@@ -51,8 +51,10 @@ pub struct Stream {
     pub(super) staging: Staging,
     pub(super) readback: Vec<wgpu::Buffer>,
     pub(super) timestamps: Option<Timestamps>,
-    /// Set once a full grid has been asked for.
-    grid_divisor: Option<usize>,
+    pub geometry: Geometry,
+    /// Which parts of it calls have asked for.
+    uses_grids: bool,
+    uses_groups: bool,
 }
 
 impl Stream {
@@ -72,7 +74,9 @@ impl Stream {
             staging: Staging::default(),
             readback: Vec::new(),
             timestamps: None,
-            grid_divisor: None,
+            geometry: Geometry::FULL,
+            uses_grids: false,
+            uses_groups: false,
         }
     }
 
@@ -83,12 +87,20 @@ impl Stream {
     /// The workgroups that fill this GPU, for a kernel of which `largest` fill the largest. The
     /// kernel must be right with any number.
     pub fn full_grid(&mut self, largest: usize) -> usize {
-        largest.div_ceil(*self.grid_divisor.get_or_insert(1))
+        self.uses_grids = true;
+        largest.div_ceil(self.geometry.grid_divisor)
     }
 
-    /// Returns false, and does nothing, if no full grid has been asked for.
-    pub fn divide_grids(&mut self, divisor: usize) -> bool {
-        self.grid_divisor.as_mut().map(|own| *own = divisor).is_some()
+    /// Whether to define `large_groups`, for a kernel that is right with or without.
+    pub fn large_groups(&mut self) -> bool {
+        let are_allowed = self.gpu.adapter().limits.workgroup_threads as usize >= LARGE_THREADS;
+        self.uses_groups = are_allowed;
+        are_allowed && !self.geometry.small_groups
+    }
+
+    /// Those that would make a difference to the calls so far.
+    pub fn geometries(&self) -> Vec<Geometry> {
+        Geometry::all(self.uses_grids, self.uses_groups)
     }
 
     /// Records a run of `kernel`, with `params` as its `var<immediate>`. An empty grid is skipped.

@@ -9,6 +9,7 @@ mod comparison;
 mod declared;
 #[cfg(feature = "cli")]
 mod digest;
+mod geometry;
 mod machine;
 mod run;
 mod series;
@@ -30,6 +31,7 @@ pub use declared::{
 };
 #[cfg(feature = "cli")]
 pub(crate) use digest::hex_digest;
+pub use geometry::Geometry;
 pub use machine::{Adapter, AdapterClass, Ceilings, Cpu, Environment, Limits, Machine};
 pub use run::{CaseResult, Commit, Facts, Run, RunInfo, Shard};
 pub use series::{Block, Checked, Phases, Regime, Series, SeriesId, Side, Status, Summary};

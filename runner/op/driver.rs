@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::{Needs, Skip};
 use crate::data::Data;
-use crate::model::{Case, Clock, Cost, OpInfo, Regime};
+use crate::model::{Case, Clock, Cost, Geometry, OpInfo, Regime};
 
 /// What variants run on, besides the threads of the current rayon pool.
 #[derive(Clone, Default)]
@@ -113,10 +113,12 @@ pub trait Caller: Send {
         Ok(None)
     }
 
-    /// Has later calls divide their full grids. Returns whether any earlier call asked for one.
-    fn divide_grids(&mut self, _divisor: usize) -> bool {
-        false
+    /// Those that would make a difference to the calls so far.
+    fn geometries(&self) -> Vec<Geometry> {
+        vec![Geometry::FULL]
     }
+
+    fn set_geometry(&mut self, _geometry: Geometry) {}
 
     /// The share of the rows that a hybrid variant gives the GPU.
     fn gpu_share(&self, _regime: Regime) -> Option<f64> {

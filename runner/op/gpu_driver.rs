@@ -10,7 +10,7 @@ use super::gpu::{DeviceData, Kept, Output, Workspace};
 use super::{Caller, Devices, GpuCx, GpuVariant, Inputs, Needs, Prepared, Skip};
 use crate::data::{Array, Data};
 use crate::gpu::{BufferPool, DeviceArray, Gpu, Stream};
-use crate::model::{Case, Clock, Cost, Regime};
+use crate::model::{Case, Clock, Cost, Geometry, Regime};
 
 pub(super) struct GpuDriver(pub Box<dyn GpuVariant>);
 
@@ -265,8 +265,12 @@ impl Caller for GpuCaller {
         )
     }
 
-    fn divide_grids(&mut self, divisor: usize) -> bool {
-        self.workspace.stream.divide_grids(divisor)
+    fn geometries(&self) -> Vec<Geometry> {
+        self.workspace.stream.geometries()
+    }
+
+    fn set_geometry(&mut self, geometry: Geometry) {
+        self.workspace.stream.geometry = geometry;
     }
 
     fn compile_time(&self) -> Option<f64> {

@@ -15,7 +15,7 @@ use super::timing::{Pace, Subject, Timed};
 use super::tuning::Tuning;
 use super::{folder, plan, pools};
 use crate::data::Data;
-use crate::model::{Block, Cache, Case, Checked, Cost, SeriesId, Side};
+use crate::model::{Block, Cache, Case, Checked, Cost, Geometry, SeriesId, Side};
 use crate::op::{Caller, Devices, Inputs, Needs, Operator, Skip};
 use crate::protocol::Profile;
 
@@ -41,7 +41,7 @@ pub struct Loaded {
     /// In place of those, where the case has several callers.
     crowds: HashMap<SeriesId, Crowd>,
     /// By variant, for those that were tuned.
-    grid_divisors: HashMap<String, usize>,
+    geometries: HashMap<String, Geometry>,
     paces: HashMap<SeriesId, Pace>,
     /// Series that read one copy of the inputs share a place in the rotation, so that none starts
     /// on what another has just left in a cache.
@@ -83,7 +83,7 @@ impl Loaded {
             out: Data::new(),
             callers: HashMap::new(),
             crowds: HashMap::new(),
-            grid_divisors: HashMap::new(),
+            geometries: HashMap::new(),
             paces: HashMap::new(),
             places: HashMap::new(),
         })
@@ -182,8 +182,10 @@ impl Loaded {
             metrics
                 .extend(caller.gpu_share(series.regime).map(|it| (Checked::GPU_SHARE.into(), it)));
         }
-        let divisor = self.grid_divisors.get(&series.variant);
-        metrics.extend(divisor.map(|&divisor| ("grid_divisor".into(), divisor as f64)));
+        if let Some(geometry) = self.geometries.get(&series.variant) {
+            metrics.insert("grid_divisor".into(), geometry.grid_divisor as f64);
+            metrics.insert("small_groups".into(), geometry.small_groups.into());
+        }
         let idle = self.inputs.case.idle_ns.map(Duration::from_nanos);
         settings.extend(idle.map(|it| ("idle".into(), humantime::format_duration(it).to_string())));
         if self.inputs.case.cache == Cache::Cold {
@@ -254,12 +256,10 @@ impl Loaded {
         let gpu = self.devices.gpu.as_ref().filter(|_| series.side == Side::Gpu && !needs.mutates);
         if let Some(tuning) =
             gpu.and_then(|gpu| Tuning::of(gpu.adapter(), &inputs.case, &self.cost, &series.variant))
+            && let Some(geometry) = tuning.choose(&mut *callers[0], &mut self.out)?
         {
-            let divisor = tuning.choose(&mut *callers[0], &mut self.out)?;
-            for caller in &mut callers {
-                caller.divide_grids(divisor.unwrap_or(1));
-            }
-            self.grid_divisors.extend(divisor.map(|divisor| (series.variant.clone(), divisor)));
+            callers.iter_mut().for_each(|caller| caller.set_geometry(geometry));
+            self.geometries.insert(series.variant.clone(), geometry);
         }
         Ok((callers, needs))
     }

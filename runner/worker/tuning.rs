@@ -1,8 +1,8 @@
-//! Choosing how much work each workgroup of a GPU variant gets, by a short measurement.
+//! Choosing the size of a GPU variant's workgroups and how much work each gets, by a short measurement.
 //!
-//! Kernels' grids are sized for the largest GPU. A smaller one may do better with fewer workgroups
-//! that each take more. A choice is kept in the user's cache, so every later process makes the same
-//! one, on either side of a comparison.
+//! Kernels are sized for the largest GPU. Another may do better with smaller workgroups, or with
+//! fewer that each take more. A choice is kept in the user's cache, so every later process makes
+//! the same one, on either side of a comparison.
 
 use std::fs::{self, File};
 use std::io;
@@ -12,16 +12,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::data::{Data, cache_folder};
-use crate::model::{Adapter, AdapterClass, Case, Cost, Regime, hex_digest};
+use crate::model::{Adapter, AdapterClass, Case, Cost, Geometry, Regime, hex_digest};
 use crate::op::Caller;
-
-/// What a full grid may be divided by.
-const DIVISORS: [usize; 5] = [1, 2, 4, 8, 16];
 
 /// Smaller inputs hardly fill any GPU.
 const LEAST_BYTES: u64 = 8 << 20;
 
-/// The share of its time that another grid must save, so that noise does not choose it.
+/// The share of its time that another geometry must save, so that noise does not choose it.
 const LEAST_GAIN: f64 = 0.05;
 
 const ROUNDS: std::ops::RangeInclusive<usize> = 2..=8;
@@ -45,27 +42,26 @@ impl Tuning {
         Some(Self { file, regime })
     }
 
-    /// Nothing unless the caller's kernels have grids to divide.
-    pub fn choose(&self, caller: &mut dyn Caller, out: &mut Data) -> Result<Option<usize>> {
+    /// Nothing unless the caller's kernels leave a choice.
+    pub fn choose(&self, caller: &mut dyn Caller, out: &mut Data) -> Result<Option<Geometry>> {
         caller.start_clock(self.regime);
         caller.call(self.regime, 0, out)?;
-        if !caller.divide_grids(1) {
-            return Ok(None);
-        }
-        let divisor = remembered(&self.file, || {
-            fastest(|divisor| {
-                caller.divide_grids(divisor);
+        let geometries = caller.geometries();
+        let choose = || {
+            fastest(&geometries, |geometry| {
+                caller.set_geometry(geometry);
                 let start = Instant::now();
                 caller.call(self.regime, 0, out).map(|()| start.elapsed())
             })
-        })?;
-        Ok(Some(divisor))
+        };
+        (geometries.len() > 1).then(|| remembered(&self.file, choose)).transpose()
     }
 }
 
 /// A choice that cannot be kept is not made: another process might make another.
-fn remembered(path: &Path, choose: impl FnOnce() -> Result<usize>) -> Result<usize> {
-    let read = || fs::read_to_string(path).ok()?.parse().ok().filter(|it| DIVISORS.contains(it));
+fn remembered(path: &Path, choose: impl FnOnce() -> Result<Geometry>) -> Result<Geometry> {
+    let is_known = |geometry: &Geometry| Geometry::all(true, true).contains(geometry);
+    let read = || serde_json::from_slice(&fs::read(path).ok()?).ok().filter(is_known);
     // The other side of a comparison waits here, and so leaves the GPU alone meanwhile.
     let lock = || -> io::Result<_> {
         path.parent().map(fs::create_dir_all).transpose()?;
@@ -75,35 +71,43 @@ fn remembered(path: &Path, choose: impl FnOnce() -> Result<usize>) -> Result<usi
     if let Ok(_held) = lock()
         && read().is_none()
     {
-        _ = fs::write(path, choose()?.to_string());
+        _ = fs::write(path, serde_json::to_vec(&choose()?)?);
     }
-    Ok(read().unwrap_or(1))
+    Ok(read().unwrap_or(Geometry::FULL))
 }
 
-/// By each divisor's least time, in rounds over all of them.
-fn fastest(mut time: impl FnMut(usize) -> Result<Duration>) -> Result<usize> {
-    let (mut least, start) = ([Duration::MAX; DIVISORS.len()], Instant::now());
+/// By each one's least time, in rounds over all of them. The first stands unless it is clearly beaten.
+fn fastest(
+    geometries: &[Geometry],
+    mut time: impl FnMut(Geometry) -> Result<Duration>,
+) -> Result<Geometry> {
+    let (mut least, start) = (vec![Duration::MAX; geometries.len()], Instant::now());
     for _ in
         (0..*ROUNDS.end()).take_while(|round| round < ROUNDS.start() || start.elapsed() < BUDGET)
     {
-        for (least, divisor) in least.iter_mut().zip(DIVISORS) {
-            *least = time(divisor)?.min(*least);
+        for (least, &geometry) in least.iter_mut().zip(geometries) {
+            *least = time(geometry)?.min(*least);
         }
     }
     let bar = least[0].mul_f64(1.0 - LEAST_GAIN);
-    let better = least.into_iter().zip(DIVISORS).filter(|&(time, _)| time < bar);
-    Ok(better.min().map_or(1, |(_, divisor)| divisor))
+    let better = least.into_iter().zip(0..).filter(|&(time, _)| time < bar);
+    Ok(geometries[better.min().map_or(0, |(_, at)| at)])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const FEWER: Geometry = Geometry { grid_divisor: 4, small_groups: false };
+    const SMALLER: Geometry = Geometry { grid_divisor: 2, small_groups: true };
+
     #[test]
-    fn another_grid_must_be_clearly_faster() {
-        let choice =
-            |at_four| fastest(|it| Ok(Duration::from_micros(if it == 4 { at_four } else { 100 })));
-        assert_eq!((choice(97).unwrap(), choice(80).unwrap()), (1, 4));
+    fn another_geometry_must_be_clearly_faster() {
+        let choice = |micros| {
+            let time = |it| Ok(Duration::from_micros(if it == SMALLER { micros } else { 100 }));
+            fastest(&Geometry::all(true, true), time).unwrap()
+        };
+        assert_eq!((choice(97), choice(80)), (Geometry::FULL, SMALLER));
     }
 
     #[test]
@@ -113,11 +117,11 @@ mod tests {
         std::thread::scope(|scope| {
             let mut second = None;
             let first = remembered(&file, || {
-                second = Some(scope.spawn(|| remembered(&file, || Ok(8))));
+                second = Some(scope.spawn(|| remembered(&file, || Ok(SMALLER))));
                 std::thread::sleep(Duration::from_millis(50));
-                Ok(4)
+                Ok(FEWER)
             });
-            assert_eq!((first.unwrap(), second.unwrap().join().unwrap().unwrap()), (4, 4));
+            assert_eq!([first.unwrap(), second.unwrap().join().unwrap().unwrap()], [FEWER; 2]);
         });
     }
 
@@ -125,8 +129,8 @@ mod tests {
     fn the_first_choice_stands_and_one_that_cannot_be_kept_is_not_made() {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("grids/choice");
-        assert_eq!(remembered(&file, || Ok(4)).unwrap(), 4);
-        assert_eq!(remembered(&file, || Ok(8)).unwrap(), 4);
-        assert_eq!(remembered(&file.join("within a file"), || Ok(8)).unwrap(), 1);
+        assert_eq!(remembered(&file, || Ok(SMALLER)).unwrap(), SMALLER);
+        assert_eq!(remembered(&file, || Ok(FEWER)).unwrap(), SMALLER);
+        assert_eq!(remembered(&file.join("within a file"), || Ok(FEWER)).unwrap(), Geometry::FULL);
     }
 }

@@ -81,15 +81,7 @@ impl GpuVariant for Hashed {
 impl Hashed {
     fn pass(&self, cx: &mut GpuCx, pass: Pass) -> Result<Outcome> {
         let summed = cx.input("values").ok().map(DeviceArray::dtype);
-        let kernel = AGGREGATE.define(match (self.0, summed) {
-            (Staging::Workgroup, Some(Dtype::I64)) => {
-                &["staged", "large_groups", "summed", "wide_values"]
-            }
-            (Staging::Workgroup, Some(_)) => &["staged", "large_groups", "summed"],
-            (Staging::None, Some(Dtype::I64)) => &["summed", "wide_values"],
-            (Staging::None, Some(_)) => &["summed"],
-            (_, None) => self.0.defines(),
-        });
+        let kernel = AGGREGATE.define(self.0.defines(cx, summed));
         let columns =
             [("keys", "keys"), ("values", if summed.is_some() { "values" } else { "keys" })];
         pass.run(cx, cx.input("keys")?.rows(), |cx, table| {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::{FEW_GROUPS, Group};
-use crate::gpu::{Bindings, DeviceArray, Kernel, Slice, THREADS};
+use crate::data::Dtype;
+use crate::gpu::{Bindings, DeviceArray, Kernel, LARGE_THREADS, Slice, THREADS};
 use crate::model::Limits;
 use crate::op::{GpuCx, Skip};
 
@@ -17,9 +18,6 @@ pub const TILE: usize = THREADS * 4;
 
 /// Enough workgroups to fill the largest GPU.
 pub const FULL_GRID: usize = 1024;
-
-/// A core has room for about one workgroup's table, so that workgroup must fill the core.
-const STAGED_THREADS: usize = 1024;
 
 /// A workgroup's table counts in 16 bits.
 const MOST_ROWS_PER_GROUP: usize = (1 << 16) - 1;
@@ -92,20 +90,24 @@ impl Staging {
     }
 
     pub fn fits(self, limits: &Limits) -> Result<(), Skip> {
-        let Limits { workgroup_bytes: bytes, workgroup_threads: threads, .. } = *limits;
-        if matches!(self, Self::None)
-            || (bytes >= WORKGROUP_BYTES && threads as usize >= STAGED_THREADS)
-        {
+        let bytes = limits.workgroup_bytes;
+        if matches!(self, Self::None) || bytes >= WORKGROUP_BYTES {
             return Ok(());
         }
         Err(Skip::Because(format!(
-            "it needs workgroups of {STAGED_THREADS} threads and {WORKGROUP_BYTES} bytes; \
-             the adapter allows {threads} and {bytes}"
+            "it needs {WORKGROUP_BYTES} bytes of workgroup memory; the adapter allows {bytes}"
         )))
     }
 
-    pub fn defines(self) -> &'static [&'static str] {
-        if let Self::Workgroup = self { &["staged", "large_groups"] } else { &[] }
+    /// For rows with values of this type, if the shader does not say that itself.
+    pub fn defines(self, cx: &mut GpuCx, values: Option<Dtype>) -> &'static [&'static str] {
+        let all = &["large_groups", "staged", "summed", "wide_values"];
+        let first = match self {
+            // A core has room for about one workgroup's table, so that workgroup should fill it.
+            Self::Workgroup => usize::from(!cx.stream().large_groups()),
+            Self::None => 2,
+        };
+        &all[first..values.map_or(2, |dtype| if dtype == Dtype::I64 { 4 } else { 3 })]
     }
 
     /// An integrated GPU would take too long over more rows in one submit.
@@ -127,7 +129,8 @@ impl Staging {
         }
         // Every workgroup's table is merged into the global one, so those take more rows.
         let (tile, grid) = match self {
-            Self::Workgroup => (4 * STAGED_THREADS, FULL_GRID / 2),
+            Self::Workgroup if cx.stream().large_groups() => (4 * LARGE_THREADS, FULL_GRID / 2),
+            Self::Workgroup => (TILE, FULL_GRID / 2),
             Self::None => (TILE, FULL_GRID * 16),
         };
         let tiles = rows.div_ceil(tile);

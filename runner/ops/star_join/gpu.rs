@@ -81,7 +81,7 @@ fn probe(
 ) -> Result<()> {
     let staging = Staging::best(&cx.limits());
     let kernel = PROBE
-        .define(staging.defines())
+        .define(staging.defines(cx, None))
         .constant("JOINS", query.joins.len() as u32)
         .constant("MEASURE", query.measure as u32);
     let last = query.joins.len() - 1;

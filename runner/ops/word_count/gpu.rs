@@ -87,7 +87,7 @@ fn reduce(
 ) -> Result<()> {
     let (staging, known) = (Staging::best(&cx.limits()), cx.scratch("known", 1 << pass.bits)?);
     cx.fill(&known, 0)?;
-    let rows = staging.rows_per_submit(cx);
+    let (kernel, rows) = (REDUCE.define(staging.defines(cx, None)), staging.rows_per_submit(cx));
     for first in (0..starts.len()).step_by(rows) {
         let starts = starts.words(first..starts.len().min(first + rows));
         let (params, groups) = staging.launch(cx, first, starts.len(), pass)?;
@@ -95,7 +95,7 @@ fn reduce(
             [&table[..], &[("text", text), ("starts", &starts), ("known", &known)]].concat();
         let params: [u32; 7] =
             std::array::from_fn(|at| params.get(at).copied().unwrap_or(bytes as u32));
-        cx.dispatch(&REDUCE.define(staging.defines()), &bindings, &params, groups)?;
+        cx.dispatch(&kernel, &bindings, &params, groups)?;
     }
     Ok(())
 }

@@ -199,7 +199,9 @@ fn answers(
                     caller.call_for_check(regime, 0, &mut out)?;
                     answers.push(operator.op.check(case, data, reference, &out)?);
                     // As tuning may, after the first call.
-                    caller.divide_grids(if index == 1 { 16 } else { 1 });
+                    let geometries = caller.geometries();
+                    caller
+                        .set_geometry(geometries[if index > 0 { geometries.len() - 1 } else { 0 }]);
                 }
                 anyhow::Ok(())
             });
